@@ -1,0 +1,123 @@
+//! A finding in words, ready for any output format.
+
+use std::panic::Location;
+use transom_runtime::Rank;
+use transom_runtime::backend::SourceSpan;
+
+/// The family of a finding.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    /// Two conflicting accesses that nothing orders.
+    Race,
+    /// No thread can go on.
+    Deadlock,
+    /// A thread polls for something that cannot happen.
+    Livelock,
+    /// A call outside its epoch, or a false assertion about one.
+    Epoch,
+    /// An access outside a window or buffer.
+    Bounds,
+    /// Memory that ends while an operation may use it.
+    Lifetime,
+    /// Arithmetic on window memory that was never written.
+    Uninitialised,
+    /// A call that the thread level does not allow.
+    ThreadLevel,
+    /// A wrong argument.
+    Argument,
+    /// The program's own check failed.
+    Assertion,
+    /// The program or the runtime cannot go on.
+    Crash,
+    /// The runtime broke a promise.
+    Protocol,
+}
+
+/// Whether a finding fails the check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    /// It does.
+    Error,
+    /// It does not.
+    Warning,
+}
+
+/// Whose fault a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Blame {
+    /// The program breaks a rule of the standard.
+    Program,
+    /// The program is within the rules.
+    Runtime,
+}
+
+/// A place in the checked program's source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Site {
+    /// A call in Rust source.
+    Rust(&'static Location<'static>),
+    /// A panic in Rust source: its file, line and column.
+    Panic(std::sync::Arc<(String, u32, u32)>),
+    /// Text of the program's [`Source`](crate::Source).
+    Span(SourceSpan),
+}
+
+/// A thread of a rank, at a site.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// Where in the source.
+    pub site: Site,
+    /// Which rank.
+    pub rank: Rank,
+    /// Which of its threads. The main one is 0.
+    pub thread: usize,
+}
+
+/// Words about one place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// The place.
+    pub place: Place,
+    /// What happens there.
+    pub text: String,
+    /// Whether it is part of the fault, rather than context.
+    pub primary: bool,
+    /// The name of the window that the call there uses.
+    pub window: Option<String>,
+}
+
+/// A finding in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// The family.
+    pub kind: Kind,
+    /// A stable name for the rule that was broken.
+    pub rule: &'static str,
+    /// Whether it fails the check.
+    pub severity: Severity,
+    /// Whose fault it is.
+    pub blame: Blame,
+    /// One sentence.
+    pub message: String,
+    /// The places, the first of them primary. A deadlock has one for each blocked thread.
+    pub labels: Vec<Label>,
+    /// Further facts.
+    pub notes: Vec<String>,
+    /// What would mend it.
+    pub help: Option<String>,
+}

@@ -1,0 +1,168 @@
+//! What a check is asked to do.
+
+use serde::{Deserialize, Serialize};
+use std::num::NonZeroU64;
+use std::time::Duration;
+use transom_runtime::{Depths, Transport};
+
+/// What is checked.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    /// The program, against every library that the standard allows.
+    #[default]
+    Program,
+    /// The program as above, and then transom's own runtime beneath it.
+    Runtime,
+}
+
+/// How schedules are chosen.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Engine {
+    /// `dpor`, with a tenth of a long search given to `pct`.
+    #[default]
+    Auto,
+    /// Every schedule that differs in effect.
+    Dpor,
+    /// A sample, by random priorities.
+    Pct,
+    /// A sample, by a random walk.
+    Random,
+    /// Weak memory, for at most four threads, at the runtime level.
+    Loom,
+    /// Every schedule, with no reduction. The oracle for `dpor`, for tiny programs.
+    Enumerate,
+}
+
+/// A bug that can be switched on beneath a program, at the runtime level.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::EnumIter,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Fault {
+    /// Flush fails while another thread copies into the target's buffer.
+    FlushDuringCopy,
+    /// Each flusher assigns the window's one count of expected acknowledgements.
+    FlushSharedAcks,
+    /// Post notices are matched by rank alone, so one window takes another's.
+    PscwCrossedWindows,
+    /// A waiter keeps the process's one progress lock.
+    ProgressLockHeld,
+    /// Only threads that the runtime started have the state that a put needs.
+    ForeignThreadState,
+    /// A full `ib` lane stalls for a completion that it never asked for.
+    StallWithoutProgress,
+    /// A wait does not acquire. Only loom can tell.
+    WeakWait,
+    /// A mutex's unlock does not release. Only loom can tell.
+    WeakMutex,
+    /// A flush does not acquire. Only loom can tell.
+    WeakFlush,
+}
+
+/// One of `count` parts of a sample, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// Which part.
+    pub index: NonZeroU64,
+    /// How many parts.
+    pub count: NonZeroU64,
+}
+
+/// The options of a check.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// What is checked. A fault, and [`Engine::Loom`], imply [`Level::Runtime`].
+    pub level: Level,
+    /// How schedules are chosen.
+    pub engine: Engine,
+    /// The transport at the runtime level.
+    pub transport: Transport,
+    /// The limits of the `ib` transport.
+    pub depths: Depths,
+    /// The bug to switch on.
+    pub fault: Option<Fault>,
+    /// How many schedules a sampler tries, over all shards.
+    pub runs: u64,
+    /// Seeds the samplers.
+    pub seed: u64,
+    /// This process's part of a sample.
+    pub shard: Option<Shard>,
+    /// How often loom may switch away from a thread that could go on, in one execution.
+    pub preemptions: usize,
+    /// Ends the search, as `inconclusive` if it has found nothing.
+    pub time_limit: Duration,
+    /// Ends the search in the same way after so many executions.
+    pub execution_limit: u64,
+    /// Ends the search in the same way when one execution takes so many steps.
+    pub step_limit: u64,
+    /// Collects [`Report::outcomes`](crate::Report::outcomes), and lets the search run to its
+    /// end whatever it finds, so that two engines can be compared.
+    pub outcomes: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            level: Level::default(),
+            engine: Engine::default(),
+            transport: Transport::default(),
+            depths: Depths::default(),
+            fault: None,
+            runs: 10_000,
+            seed: 0,
+            shard: None,
+            preemptions: 2,
+            time_limit: Duration::from_secs(60),
+            execution_limit: u64::MAX,
+            step_limit: 20_000_000,
+            outcomes: false,
+        }
+    }
+}
+
+impl Settings {
+    /// The level that is checked, with what the other options imply.
+    pub fn effective_level(&self) -> Level {
+        if self.fault.is_some() || self.engine == Engine::Loom {
+            Level::Runtime
+        } else {
+            self.level
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The calls on a window, as values.
+
+use crate::memory::{Source, Span};
+use crate::{Assert, Datatype, LockType, Op, Rank};
+use serde::{Deserialize, Serialize};
+
+/// A put, get or accumulate on contiguous bytes of one target.
+#[derive(Clone, Copy)]
+pub struct Operation<'a> {
+    /// Whose window.
+    pub target: Rank,
+    /// The first byte in the target's window.
+    pub offset: usize,
+    /// The number of bytes, never zero. Every buffer of the action has as many.
+    pub len: usize,
+    /// What is done to them.
+    pub action: Action<'a>,
+}
+
+/// What an [`Operation`] does.
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    /// Writes the target.
+    Put(Source<'a>),
+    /// Reads the target.
+    Get(Span<'a>),
+    /// Changes each element of the target atomically.
+    Accumulate(Accumulate<'a>),
+}
+
+impl<'a> Action<'a> {
+    /// The buffer that receives the target's bytes.
+    pub fn result(self) -> Option<Span<'a>> {
+        match self {
+            Action::Put(_) => None,
+            Action::Get(into) => Some(into),
+            Action::Accumulate(accumulate) => accumulate.result,
+        }
+    }
+}
+
+/// The arguments of the four atomic calls.
+#[derive(Clone, Copy)]
+pub struct Accumulate<'a> {
+    /// The type of each element.
+    pub datatype: Datatype,
+    /// How each element changes.
+    pub update: Update,
+    /// One operand for each element, unless the operation is [`Op::NoOp`].
+    pub operand: Option<Source<'a>>,
+    /// The element that [`Update::Compare`] expects.
+    pub compare: Option<Source<'a>>,
+    /// Receives the elements as they were.
+    pub result: Option<Span<'a>>,
+}
+
+/// How an accumulate changes an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Update {
+    /// Combines it with the operand.
+    Op(Op),
+    /// Replaces it with the operand if it is the expected one.
+    Compare,
+}
+
+impl Update {
+    /// The bits that replace `current`, or `None` if the element is only read.
+    #[inline]
+    pub fn apply(
+        self,
+        datatype: Datatype,
+        current: u64,
+        operand: u64,
+        compare: u64,
+    ) -> Option<u64> {
+        match self {
+            Update::Op(Op::NoOp) => None,
+            Update::Op(op) => Some(datatype.combine(op, current, operand)),
+            Update::Compare => (current == compare).then_some(operand),
+        }
+    }
+}
+
+/// A synchronisation call. A target of `None` stands for all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Synchronise<'a> {
+    /// `MPI_Win_fence`.
+    Fence(Assert),
+    /// `MPI_Win_post`, to these origins.
+    Post(&'a [Rank], Assert),
+    /// `MPI_Win_start`, on these targets.
+    Start(&'a [Rank], Assert),
+    /// `MPI_Win_complete`, with the targets of its start.
+    Complete(&'a [Rank]),
+    /// `MPI_Win_wait`, with the origins of its post.
+    Wait(&'a [Rank]),
+    /// `MPI_Win_test`, with the origins of its post.
+    Test(&'a [Rank]),
+    /// `MPI_Win_lock` or `MPI_Win_lock_all`.
+    Lock(Option<Rank>, LockType, Assert),
+    /// `MPI_Win_unlock` or `MPI_Win_unlock_all`, with the arguments of its lock.
+    Unlock(Option<Rank>, LockType, Assert),
+    /// `MPI_Win_flush` or `MPI_Win_flush_all`.
+    Flush(Option<Rank>),
+    /// `MPI_Win_flush_local` or `MPI_Win_flush_local_all`.
+    FlushLocal(Option<Rank>),
+    /// `MPI_Win_sync`.
+    Sync,
+}
+
+impl Synchronise<'_> {
+    /// The ranks that `target` stands for in a job of `size`.
+    #[inline]
+    pub fn targets(target: Option<Rank>, size: usize) -> impl Iterator<Item = Rank> + Clone {
+        target.map_or(0..size, |rank| rank.0..rank.0 + 1).map(Rank)
+    }
+}

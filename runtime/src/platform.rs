@@ -1,0 +1,161 @@
+//! The sync-abstraction layer: everything nondeterministic that the protocols use.
+//!
+//! The protocols are written once over [`Platform`], and so run unchanged in real processes, under
+//! shuttle and under loom. The primitives state intent, since intent is what lets an explorer skip
+//! equivalent schedules: signals commute, and a wait is one event rather than a loop of loads.
+
+use crate::memory::{Memory, Sink, Source, Span};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::sync::atomic::Ordering;
+
+/// A machine that ranks run on. A value of this type is one rank's access to it.
+pub trait Platform: Send + Sync + Sized + 'static {
+    /// An atomic 64-bit word.
+    type Word: Word;
+    /// A count that only grows, and can be waited for.
+    type Counter: Counter;
+    /// A mutex within one process.
+    type Mutex<T: Send>: Mutex<T>;
+    /// Memory that ranks share.
+    type Segment: Segment<Self>;
+
+    /// The segment that all ranks have from the start. Each asks once, with the same layout.
+    fn world(&self, layout: Layout) -> Result<Self::Segment>;
+    /// A new segment for `users` ranks, this one included. The others [`attach`](Self::attach).
+    fn create(&self, layout: Layout, users: usize) -> Result<Self::Segment>;
+    /// The segment that another rank created with this layout. Each user attaches once.
+    fn attach(&self, handle: SegmentHandle, layout: Layout) -> Result<Self::Segment>;
+
+    /// Zeroed memory within this process.
+    fn allocate(bytes: usize) -> Result<Memory>;
+    /// Lets other ranks reach `memory`, which the caller keeps alive while they do.
+    fn expose(&self, memory: &Memory) -> Region;
+    /// Reads another rank's memory.
+    ///
+    /// # Safety
+    /// The bytes must lie in memory that its owner exposed and still keeps alive.
+    unsafe fn pull(&self, from: Region, into: Sink<'_>) -> Result<()>;
+    /// Writes another rank's memory.
+    ///
+    /// # Safety
+    /// As for [`pull`](Self::pull).
+    unsafe fn push(&self, from: Source<'_>, into: Region) -> Result<()>;
+
+    /// A plain copy, with no ordering of its own.
+    fn copy(from: Source<'_>, into: Sink<'_>);
+    /// [`Span::update`] on an aligned element.
+    fn update(element: Span<'_>, ordering: Ordering, change: impl Fn(u64) -> Option<u64>) -> u64;
+    /// A memory fence.
+    fn fence(ordering: Ordering);
+
+    /// Runs `body(0)` on this thread and `body(1..threads)` on new ones, and joins them.
+    fn parallel(threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()>;
+    /// A number that no other running thread of this process has.
+    fn thread() -> u64;
+    /// Ends the job because of `error`.
+    fn abort(&self, error: &Error) -> !;
+
+    /// Whether a check has switched `mutant` on. Never so in real processes.
+    #[inline(always)]
+    fn mutant(_mutant: Mutant) -> bool {
+        false
+    }
+}
+
+/// An atomic 64-bit word that starts at zero. Arithmetic wraps.
+pub trait Word: Default + Send + Sync {
+    /// Reads the word.
+    fn load(&self, ordering: Ordering) -> u64;
+    /// Replaces the word, and returns what it held.
+    fn swap(&self, value: u64, ordering: Ordering) -> u64;
+    /// Adds to the word, and returns what it held.
+    fn fetch_add(&self, value: u64, ordering: Ordering) -> u64;
+    /// Replaces the word if it holds `current`. A failure is a relaxed load.
+    fn compare_exchange(&self, current: u64, new: u64, ordering: Ordering) -> Result<u64, u64>;
+
+    /// Adds to the word without looking. Such additions commute.
+    #[inline]
+    fn add(&self, value: u64, ordering: Ordering) {
+        self.fetch_add(value, ordering);
+    }
+}
+
+/// A count that starts at zero and only grows. Every wait in the protocols is on one of these.
+///
+/// Counts are compared modulo 2^32, so a waiter must be within 2^31 of the count.
+pub trait Counter: Default + Send + Sync {
+    /// Adds `by`, and releases this thread's writes to those who wait for the new count.
+    fn signal(&self, by: u64);
+    /// Returns once the count has reached `count`.
+    fn wait(&self, count: u64);
+    /// A [`wait`](Self::wait) that returns `false` rather than waiting. It may lag behind.
+    fn reached(&self, count: u64) -> bool;
+}
+
+/// A mutex within one process. The protocols never hold one across a wait.
+pub trait Mutex<T>: Send + Sync {
+    /// A mutex that guards `data`.
+    fn new(data: T) -> Self;
+    /// Runs `body` while holding the mutex.
+    fn with<R>(&self, body: impl FnOnce(&mut T) -> R) -> R;
+}
+
+/// Words, counters and bytes that ranks share, found by index.
+pub trait Segment<P: Platform>: Send + Sync {
+    /// What another rank needs to [`attach`](Platform::attach).
+    fn handle(&self) -> SegmentHandle;
+    /// One of the words.
+    fn word(&self, index: usize) -> &P::Word;
+    /// One of the counters.
+    fn counter(&self, index: usize) -> &P::Counter;
+    /// The bytes, aligned for every datatype. They outlive the segment if they are retained.
+    fn bytes(&self) -> &Memory;
+}
+
+/// How much a segment holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    /// The number of words.
+    pub words: usize,
+    /// The number of counters.
+    pub counters: usize,
+    /// The number of bytes that start at zero. They come first.
+    pub zeroed: usize,
+    /// The number of further bytes, which are never read before they are written.
+    pub scratch: usize,
+}
+
+/// Names a segment to another rank. Its meaning is the platform's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SegmentHandle(pub [u64; 3]);
+
+/// A byte in another rank's memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Region {
+    /// What grants access: a process id, or a NIC's key.
+    pub key: u64,
+    /// The address in the owner's process.
+    pub address: u64,
+}
+
+impl Region {
+    /// The byte `offset` further on.
+    #[inline]
+    pub fn offset(self, offset: usize) -> Region {
+        Region { key: self.key, address: self.address + offset as u64 }
+    }
+}
+
+/// A guard in the protocols that a check can take away, to show that it would notice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutant {
+    /// A full lane stalls although nothing in it will ever report a completion.
+    StallWithoutProgress,
+    /// A counter's wait does not acquire.
+    WeakWait,
+    /// A mutex's unlock does not release.
+    WeakMutex,
+    /// A flush's fence does not acquire.
+    WeakFlush,
+}
