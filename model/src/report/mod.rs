@@ -1,5 +1,15 @@
 //! The result of a check, and its output formats.
 
+mod crowd;
+mod human;
+mod json;
+mod locate;
+mod refusal;
+mod snippet;
+mod verdict;
+
+pub use refusal::{Refusal, SourceError};
+
 use crate::{Engine, Finding, Level, Place, Source};
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -1,0 +1,154 @@
+//! A report as text for people.
+
+use super::crowd::name_threads;
+use super::locate::Files;
+use super::snippet::{self, Mark, footer, harmless, harmless_lines};
+use super::{Report, Verdict};
+use crate::{Blame, Finding, Kind, Label, Level, Severity, Site, Token};
+use annotate_snippets::renderer::{AnsiColor, Style};
+use rustc_hash::FxHashMap;
+use std::fmt;
+
+/// So many labels under one place are printed in full. The threads of the rest are only named.
+const FULL_LABELS: usize = 16;
+
+impl Report {
+    /// The trace if there is one, each finding, and a summary. `replay_command` gives the words
+    /// that tell the reader how to replay a schedule.
+    pub fn human(&self, colour: bool, replay_command: &dyn Fn(&Token) -> String) -> String {
+        let mut files = Files::new(self.source.as_ref());
+        let mut text = self.numbered_steps(&mut files);
+        for finding in &self.findings {
+            text += &self.finding(finding, &mut files, colour, replay_command);
+        }
+        text + &self.summary(colour)
+    }
+
+    fn numbered_steps(&self, files: &mut Files) -> String {
+        let steps = self.trace.iter().enumerate().map(|(index, step)| {
+            let (place, position) = (&step.place, files.locate(&step.place.site));
+            let line = match place.site {
+                Site::Span(_) => format!("line {}", position.line),
+                _ => format!("{}:{}", harmless(&position.file.path), position.line),
+            };
+            let thread = format!("{} thread {}", place.rank, place.thread);
+            (index + 1, thread, line, harmless(&step.text))
+        });
+        let steps: Vec<_> = steps.collect();
+        let Some(threads) = steps.iter().map(|(_, thread, ..)| thread.len()).max() else {
+            return String::new();
+        };
+        let lines = steps.iter().map(|(_, _, line, _)| line.chars().count()).max().unwrap_or(0);
+        let numbers = steps.len().to_string().len();
+        let rows = steps.iter().map(|(number, thread, line, text)| {
+            format!("{number:numbers$}. {thread:threads$}  {line:lines$}  {text}\n")
+        });
+        rows.collect::<String>() + "\n"
+    }
+
+    fn finding(
+        &self,
+        Finding { diagnostic, schedule }: &Finding,
+        files: &mut Files,
+        colour: bool,
+        replay_command: &dyn Fn(&Token) -> String,
+    ) -> String {
+        let level = match diagnostic.severity {
+            Severity::Error => annotate_snippets::Level::ERROR,
+            Severity::Warning => annotate_snippets::Level::WARNING,
+        };
+        // In any other case the runtime is not a suspect.
+        let either_could_be_at_fault = self.level == Level::Runtime
+            || matches!(diagnostic.kind, Kind::Deadlock | Kind::Livelock);
+        let blame = either_could_be_at_fault.then_some(match diagnostic.blame {
+            Blame::Program => "the program is at fault, not the runtime",
+            Blame::Runtime => "the runtime is at fault, not the program",
+        });
+        let notes = diagnostic.notes.iter().map(String::as_str).chain(blame);
+        let group = level
+            .primary_title(harmless_lines(&diagnostic.message))
+            .id(diagnostic.kind.to_string())
+            .elements(snippet::excerpts(marks(&diagnostic.labels, files)))
+            .element(footer("rule", diagnostic.rule))
+            .elements(notes.map(|note| footer("note", note)))
+            .elements(diagnostic.help.iter().map(|help| footer("help", help)))
+            .element(footer("replay", &harmless(&replay_command(schedule))));
+        snippet::render(group, colour)
+    }
+
+    fn summary(&self, colour: bool) -> String {
+        if matches!(self.verdict, Verdict::Refused | Verdict::Internal) {
+            let lines = self.reasons.iter().map(|reason| self.verdict.line(reason, colour));
+            return lines.collect();
+        }
+        let findings = [Severity::Error, Severity::Warning].into_iter().filter_map(|severity| {
+            let all = self.findings.iter().filter(|found| found.diagnostic.severity == severity);
+            Some(all.count())
+                .filter(|&count| count > 0)
+                .map(|count| counted(count, severity) + ", ")
+        });
+        let facts = format!(
+            "{}{} level{}, {}, {} in {:.2} s",
+            findings.collect::<String>(),
+            self.level,
+            self.transport.map(|transport| format!(" on {transport}")).unwrap_or_default(),
+            counted(self.ranks, "rank"),
+            counted(self.executions as usize, "execution"),
+            self.elapsed.as_secs_f64(),
+        );
+        let mut text = self.verdict.line(&facts, colour);
+        for reason in &self.reasons {
+            text += &format!("  limit: {}\n", harmless(reason));
+        }
+        if matches!(self.verdict, Verdict::Verified | Verdict::Bounded) {
+            text.extend(self.assumptions.iter().map(|assumed| format!("  assumes: {assumed}\n")));
+        }
+        text
+    }
+}
+
+/// The report without colour. The replay line gives only the token.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.human(false, &Token::to_string).trim_end())
+    }
+}
+
+impl Verdict {
+    /// The line `verdict: text`.
+    pub(super) fn line(self, text: &str, colour: bool) -> String {
+        let hue = match self {
+            Verdict::Verified | Verdict::Bounded => AnsiColor::Green,
+            Verdict::Inconclusive => AnsiColor::Yellow,
+            Verdict::Failed | Verdict::Refused | Verdict::Internal => AnsiColor::BrightRed,
+        };
+        let style = if colour { hue.on_default().bold() } else { Style::new() };
+        format!("{style}{self}{style:#}: {}\n", harmless_lines(text))
+    }
+}
+
+/// `count` with its noun, as in "1 rank" and "2 ranks".
+pub(super) fn counted(count: usize, noun: impl fmt::Display) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn marks(labels: &[Label], files: &mut Files) -> Vec<Mark> {
+    let mut by_site = FxHashMap::<&Site, Vec<&Label>>::default();
+    for label in labels {
+        by_site.entry(&label.place.site).or_default().push(label);
+    }
+    let mut marks = Vec::new();
+    for site in labels.iter().map(|label| &label.place.site) {
+        let Some(here) = by_site.remove(site) else { continue };
+        let (full, rest) = here.split_at(here.len().min(FULL_LABELS));
+        let mut mark = |text, primary| {
+            marks.push(Mark { position: files.locate(site), text: Some(text), primary });
+        };
+        full.iter().for_each(|label| mark(label.text.clone(), label.primary));
+        if let Some(next) = rest.first() {
+            let threads = name_threads(rest.iter().map(|label| &label.place));
+            mark(format!("and {} more here: {threads}", rest.len()), next.primary);
+        }
+    }
+    marks
+}

@@ -1,0 +1,71 @@
+//! A report as JSON for scripts. Fields may be added, but none is renamed or taken away.
+
+use super::Report;
+use super::locate::{Files, Position};
+use crate::{Finding, Place};
+use serde_json::{Value, json};
+
+impl Report {
+    /// The report as one object, whose fields `docs/cli.md` lists.
+    pub fn json(&self) -> Value {
+        let mut files = Files::new(self.source.as_ref());
+        let findings: Vec<_> = self.findings.iter().map(|one| finding(one, &mut files)).collect();
+        // A report that was made before any program was read has no settings to speak of.
+        let has_program = self.ranks > 0;
+        let mut object = json!({
+            "version": 1,
+            "verdict": self.verdict.to_string(),
+            "reasons": self.reasons,
+            "assumptions": self.assumptions,
+            "findings": findings,
+            "level": has_program.then(|| self.level.to_string()),
+            "engine": has_program.then(|| self.engine.to_string()),
+            "transport": self.transport.map(|transport| transport.to_string()),
+            "ranks": has_program.then_some(self.ranks),
+            "executions": self.executions,
+            "steps": self.steps,
+            "seconds": self.elapsed.as_secs_f64(),
+        });
+        if !self.trace.is_empty() {
+            let steps = self.trace.iter().map(|step| {
+                let mut object = place(&step.place, &mut files);
+                object["text"] = json!(step.text);
+                object
+            });
+            object["trace"] = steps.collect();
+        }
+        object
+    }
+}
+
+fn finding(Finding { diagnostic, schedule }: &Finding, files: &mut Files) -> Value {
+    let locations = diagnostic.labels.iter().map(|label| {
+        let mut object = place(&label.place, files);
+        object["label"] = json!(label.text);
+        object["primary"] = json!(label.primary);
+        object["window"] = json!(label.window);
+        object
+    });
+    json!({
+        "kind": diagnostic.kind.to_string(),
+        "rule": diagnostic.rule,
+        "severity": diagnostic.severity.to_string(),
+        "blame": diagnostic.blame.to_string(),
+        "message": diagnostic.message,
+        "notes": diagnostic.notes,
+        "help": diagnostic.help,
+        "schedule": schedule.to_string(),
+        "locations": locations.collect::<Value>(),
+    })
+}
+
+fn place(place: &Place, files: &mut Files) -> Value {
+    let mut object = position(&files.locate(&place.site));
+    object["rank"] = json!(place.rank.0);
+    object["thread"] = json!(place.thread);
+    object
+}
+
+pub(super) fn position(position: &Position) -> Value {
+    json!({ "file": position.file.path, "line": position.line, "column": position.column })
+}
