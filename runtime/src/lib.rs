@@ -33,6 +33,7 @@ pub mod futex;
 mod ids;
 pub mod memory;
 pub mod platform;
+pub mod protocols;
 
 pub use api::*;
 pub use backend::Backend;

@@ -1,0 +1,66 @@
+//! Counters that other ranks signal, and the barrier that is built on them.
+//!
+//! Each counter has one signalling rank and one waiting rank, so the n-th signal always means the
+//! same thing: the n-th barrier, post or complete between those two.
+
+use crate::Rank;
+use crate::platform::{Counter, Platform, Word};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A row of counters on every rank.
+pub(super) trait Board<P: Platform> {
+    /// Signals `rank`'s counter, after all that this rank has put to `rank` has landed.
+    fn signal(&self, rank: Rank, slot: usize);
+    /// This rank's counter.
+    fn counter(&self, slot: usize) -> &P::Counter;
+}
+
+/// Says which counter of a row means what.
+#[derive(Clone, Copy)]
+pub(super) struct Slots {
+    pub size: usize,
+}
+
+impl Slots {
+    /// The number of slots that a barrier needs. They come first.
+    pub fn rounds(self) -> usize {
+        self.size.next_power_of_two().trailing_zeros() as usize
+    }
+
+    /// Counts `target`'s posts to this rank.
+    pub fn posted(self, target: Rank) -> usize {
+        self.rounds() + target.0
+    }
+
+    /// Counts `origin`'s completes to this rank.
+    pub fn completed(self, origin: Rank) -> usize {
+        self.rounds() + self.size + origin.0
+    }
+
+    /// The number of slots that a window needs.
+    pub fn per_window(self) -> usize {
+        self.rounds() + 2 * self.size
+    }
+}
+
+/// The dissemination barrier of Hensgen, Finkel and Manber.
+pub(super) struct Barrier<P: Platform> {
+    rank: Rank,
+    slots: Slots,
+    passed: P::Word,
+}
+
+impl<P: Platform> Barrier<P> {
+    pub fn new(rank: Rank, size: usize) -> Self {
+        Barrier { rank, slots: Slots { size }, passed: P::Word::default() }
+    }
+
+    pub fn pass(&self, board: &impl Board<P>) {
+        // Relaxed: the program orders a rank's collective calls.
+        let generation = self.passed.fetch_add(1, Relaxed) + 1;
+        for round in 0..self.slots.rounds() {
+            board.signal(Rank((self.rank.0 + (1 << round)) % self.slots.size), round);
+            board.counter(round).wait(generation);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What one rank's windows share on `ib`: its lanes, its credits and its arrived messages.
+
+use super::exposure::Exposure;
+use super::lane::{Credits, Lane, Mark};
+use super::message::{Call, OVERHEAD};
+use super::nic::{Class, Nic, Queue, Work};
+use crate::memory::Memory;
+use crate::platform::{Counter, Mutex, Platform};
+use crate::protocols::board::{Board, Slots};
+use crate::protocols::encode;
+use crate::protocols::mailbox::{Envelope, Feed, Partial};
+use crate::{Depths, Rank, Result, Tag, WindowId};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub(in crate::protocols) struct Endpoint<P: Platform> {
+    pub(super) platform: Arc<P>,
+    pub(super) nic: Arc<dyn Nic>,
+    pub(super) peers: Box<[Peer<P>]>,
+    pub(super) barrier: Box<[P::Counter]>,
+    pub(super) arrivals: P::Mutex<VecDeque<Envelope>>,
+    pub(super) arrived: P::Counter,
+}
+
+type Windows<P> = FxHashMap<WindowId, Arc<Exposure<P>>>;
+
+pub(super) struct Peer<P: Platform> {
+    pub requests: Lane<P>,
+    pub replies: Lane<P>,
+    /// Where this peer's next fetched bytes go.
+    pub results: P::Mutex<VecDeque<Memory>>,
+    /// A table for each of the peer's two handlers, so that handlers never contend.
+    windows: [P::Mutex<Windows<P>>; 2],
+}
+
+impl<P: Platform> Peer<P> {
+    pub fn lane(&self, class: Class) -> &Lane<P> {
+        match class {
+            Class::Requests => &self.requests,
+            Class::Replies => &self.replies,
+        }
+    }
+
+    pub fn window(&self, class: Class, id: WindowId) -> Option<Arc<Exposure<P>>> {
+        self.windows[class as usize].with(|windows| windows.get(&id).cloned())
+    }
+}
+
+impl<P: Platform> Endpoint<P> {
+    pub fn new(
+        platform: Arc<P>,
+        size: usize,
+        nic: Box<dyn Nic>,
+        depths: Depths,
+    ) -> Result<Arc<Self>> {
+        let (nic, depth) = (Arc::<dyn Nic>::from(nic), u64::from(depths.per_peer.get()));
+        let total = depths.total.map(|total| u64::from(total.get()));
+        let binding = total.filter(|&total| total < depth * size as u64);
+        let credits = binding.map(|total| Arc::new(Credits::new(total)));
+        let peer = |peer| {
+            let lane =
+                |class, credits| Lane::new(nic.clone(), Queue { peer, class }, depth, credits);
+            Peer {
+                requests: lane(Class::Requests, credits.clone()),
+                // Replies take no credits: the requests that hold them may be waiting for these.
+                replies: lane(Class::Replies, None),
+                results: P::Mutex::new(VecDeque::new()),
+                windows: std::array::from_fn(|_| P::Mutex::new(FxHashMap::default())),
+            }
+        };
+        let endpoint = Arc::new(Endpoint {
+            platform,
+            peers: Rank::all(size).map(peer).collect(),
+            nic,
+            barrier: (0..Slots { size }.rounds()).map(|_| P::Counter::default()).collect(),
+            arrivals: P::Mutex::new(VecDeque::new()),
+            arrived: P::Counter::default(),
+        });
+        for peer in Rank::all(size) {
+            for class in [Class::Requests, Class::Replies] {
+                let queue = Queue { peer, class };
+                endpoint.nic.connect(queue, depth, super::handlers::listener(&endpoint, queue))?;
+            }
+        }
+        Ok(endpoint)
+    }
+
+    pub fn send(&self, destination: Rank, tag: Option<Tag>, mut bytes: &[u8]) {
+        let thread = P::thread();
+        loop {
+            let (piece, rest) = bytes.split_at(bytes.len().min(self.piece_bytes()));
+            let last = rest.is_empty();
+            self.call(destination, &Call::Piece { thread, tag, last, bytes: piece.to_vec() });
+            if last {
+                return;
+            }
+            bytes = rest;
+        }
+    }
+
+    /// The most bytes that one active message carries: a multiple of every element's size.
+    pub(super) fn piece_bytes(&self) -> usize {
+        (self.nic.limits().send - OVERHEAD) & !7
+    }
+
+    pub(super) fn lane(&self, peer: Rank) -> &Lane<P> {
+        &self.peers[peer.0].requests
+    }
+
+    /// Sends `call`, and expects no answer in order.
+    pub(super) fn call(&self, peer: Rank, call: &Call) {
+        self.lane(peer).post(Work::Send(encode(call)));
+    }
+
+    /// Sends `call`, whose answer fills `result`.
+    pub(super) fn ask(&self, peer: Rank, call: &Call, result: Option<Memory>) -> Mark {
+        self.lane(peer).ask(encode(call), || {
+            if let Some(result) = result {
+                self.peers[peer.0].results.with(|results| results.push_back(result));
+            }
+        })
+    }
+
+    /// Lets the handlers find a window, or with `None` forget it.
+    pub(super) fn list(&self, id: WindowId, exposure: Option<&Arc<Exposure<P>>>) {
+        for table in self.peers.iter().flat_map(|peer| &peer.windows) {
+            table.with(|windows| match exposure {
+                Some(exposure) => windows.insert(id, exposure.clone()),
+                None => windows.remove(&id),
+            });
+        }
+    }
+}
+
+impl<P: Platform> Feed for Endpoint<P> {
+    fn wait(&self, number: u64) {
+        self.arrived.wait(number + 1);
+    }
+
+    fn take(&self, _: u64, _: &mut Partial) -> Option<Envelope> {
+        self.arrivals.with(VecDeque::pop_front)
+    }
+}
+
+impl<P: Platform> Board<P> for Endpoint<P> {
+    fn signal(&self, rank: Rank, slot: usize) {
+        self.call(rank, &Call::Barrier { slot });
+    }
+
+    fn counter(&self, slot: usize) -> &P::Counter {
+        &self.barrier[slot]
+    }
+}

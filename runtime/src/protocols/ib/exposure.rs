@@ -1,0 +1,114 @@
+//! The side of an `ib` window that other ranks' messages act on: its counters, its lock, its
+//! memory, and copies of their directories.
+
+use crate::backend::Flavour;
+use crate::memory::Memory;
+use crate::platform::{Layout, Mutex, Platform, Region, Segment};
+use crate::protocols::accumulate::{Bytes, Change};
+use crate::protocols::board::Slots;
+use crate::protocols::directory::{Directories, Directory};
+use crate::{Error, LockType, Rank, Result};
+use std::collections::{BTreeMap, VecDeque};
+
+pub(super) struct Exposure<P: Platform> {
+    pub segment: P::Segment,
+    slots: Slots,
+    directories: Directories,
+    /// This rank's part, unless the window is dynamic.
+    part: Option<Memory>,
+    /// This rank's regions, by offset, if it is.
+    pub attached: P::Mutex<BTreeMap<usize, (Memory, Region)>>,
+    holders: P::Mutex<Holders>,
+    misaligned: P::Mutex<()>,
+}
+
+#[derive(Default)]
+struct Holders {
+    shared: usize,
+    exclusive: bool,
+    waiting: VecDeque<(Rank, LockType)>,
+}
+
+impl Holders {
+    /// Grants the lock to each waiter that it can be granted to, and returns those.
+    fn admit(&mut self) -> Vec<Rank> {
+        let mut admitted = Vec::new();
+        self.waiting.retain(|&(origin, lock)| {
+            match lock {
+                LockType::Shared if !self.exclusive => self.shared += 1,
+                LockType::Exclusive if !self.exclusive && self.shared == 0 => self.exclusive = true,
+                _ => return true,
+            }
+            admitted.push(origin);
+            false
+        });
+        admitted
+    }
+}
+
+impl<P: Platform> Exposure<P> {
+    pub fn new(platform: &P, size: usize, flavour: Flavour, part: &Memory) -> Result<Self> {
+        let (slots, dynamic) = (Slots { size }, flavour == Flavour::Dynamic);
+        let mut layout = Layout { counters: slots.per_window() + size, ..Layout::default() };
+        let directories = Directories::reserve(&mut layout, if dynamic { size } else { 0 });
+        Ok(Exposure {
+            segment: platform.create(layout, 1)?,
+            slots,
+            directories,
+            part: (!dynamic).then(|| part.clone()),
+            attached: P::Mutex::new(BTreeMap::new()),
+            holders: P::Mutex::new(Holders::default()),
+            misaligned: P::Mutex::new(()),
+        })
+    }
+
+    /// Counts the locks that `target` has granted to this rank.
+    pub fn grants(&self, target: Rank) -> &P::Counter {
+        self.segment.counter(self.slots.per_window() + target.0)
+    }
+
+    /// This rank's copy of `target`'s directory.
+    pub fn directory(&self, target: Rank) -> Directory<'_, P> {
+        self.directories.of(&self.segment, target)
+    }
+
+    /// Queues `origin` for the lock. Returns those who now hold it.
+    pub fn lock(&self, origin: Rank, lock: LockType) -> Vec<Rank> {
+        self.holders.with(|holders| {
+            holders.waiting.push_back((origin, lock));
+            holders.admit()
+        })
+    }
+
+    /// Takes one holder off the lock. Returns those who now hold it.
+    pub fn unlock(&self, lock: LockType) -> Vec<Rank> {
+        self.holders.with(|holders| {
+            match lock {
+                LockType::Shared => holders.shared -= 1,
+                LockType::Exclusive => holders.exclusive = false,
+            }
+            holders.admit()
+        })
+    }
+
+    /// Applies `change` at `offset`, and returns the elements as they were.
+    pub fn accumulate(&self, offset: usize, change: &Change) -> Result<Bytes> {
+        let len = change.operands.len();
+        let (start, memory) = match &self.part {
+            Some(part) => (0, part.clone()),
+            None => self
+                .attached
+                .with(|attached| {
+                    let (&start, (memory, _)) = attached.range(..=offset).next_back()?;
+                    (offset + len <= start + memory.all().len()).then(|| (start, memory.clone()))
+                })
+                .ok_or_else(|| Error::system("accumulate", "its region was detached meanwhile"))?,
+        };
+        let target = memory.span(offset - start, len);
+        Ok(if change.is_aligned(target.addresses().start) {
+            change.atomically::<P>(target)
+        } else {
+            self.misaligned.with(|()| change.in_locked::<P>(target))
+        })
+    }
+}

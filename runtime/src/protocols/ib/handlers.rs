@@ -1,0 +1,113 @@
+//! What a rank does when its NIC reports a completion or a message.
+
+use super::endpoint::Endpoint;
+use super::exposure::Exposure;
+use super::message::{Call, Reply, WindowCall};
+use super::nic::{Class, Listener, Queue, Ticket, Work};
+use crate::memory::{Sink, Source};
+use crate::platform::{Counter, Mutex, Platform, Segment};
+use crate::protocols::mailbox::Envelope;
+use crate::protocols::{decode, encode};
+use crate::{Error, Rank, WindowId};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub(super) fn listener<P: Platform>(endpoint: &Arc<Endpoint<P>>, queue: Queue) -> Listener {
+    let Queue { peer, class } = queue;
+    let (reporter, mut reported) = (endpoint.clone(), Ticket(0));
+    let completed = Box::new(move |completion| match completion {
+        Ok(Ticket(ticket)) => {
+            reporter.peers[peer.0].lane(class).complete(ticket - reported.0);
+            reported.0 = ticket;
+        }
+        Err(cause) => reporter.platform.abort(&Error::system(format_args!("reach {peer}"), cause)),
+    });
+    let mut handler = Handler { endpoint: endpoint.clone(), peer, pieces: FxHashMap::default() };
+    let received = Box::new(move |bytes: Vec<u8>| match class {
+        Class::Requests => handler.on_call(decode(&bytes)),
+        Class::Replies => handler.on_reply(decode(&bytes)),
+    });
+    Listener { completed, received }
+}
+
+struct Handler<P: Platform> {
+    endpoint: Arc<Endpoint<P>>,
+    peer: Rank,
+    /// The unfinished message of each of the peer's threads.
+    pieces: FxHashMap<u64, Vec<u8>>,
+}
+
+impl<P: Platform> Handler<P> {
+    fn on_call(&mut self, call: Call) {
+        let endpoint = &self.endpoint;
+        match call {
+            Call::Barrier { slot } => endpoint.barrier[slot].signal(1),
+            Call::Piece { thread, tag, last, bytes: piece } => {
+                let mut bytes = self.pieces.remove(&thread).unwrap_or_default();
+                bytes.extend(piece);
+                if last {
+                    let message = Envelope { source: self.peer, tag, bytes };
+                    endpoint.arrivals.with(|arrivals| arrivals.push_back(message));
+                    endpoint.arrived.signal(1);
+                } else {
+                    self.pieces.insert(thread, bytes);
+                }
+            }
+            Call::Window(id, call) => {
+                // Nobody waits for an unlock, so one may arrive after its window is freed.
+                if let Some(window) = endpoint.peers[self.peer.0].window(Class::Requests, id) {
+                    self.on_window_call(id, &window, call);
+                }
+            }
+        }
+    }
+
+    fn on_window_call(&self, id: WindowId, window: &Exposure<P>, call: WindowCall) {
+        let grant = |origins: Vec<Rank>| {
+            origins.into_iter().for_each(|origin| self.reply(origin, &Reply::Granted(id)));
+        };
+        let answer = match call {
+            WindowCall::Signal { slot } => return window.segment.counter(slot).signal(1),
+            WindowCall::Lock(lock) => return grant(window.lock(self.peer, lock)),
+            WindowCall::Unlock(lock) => return grant(window.unlock(lock)),
+            WindowCall::Accumulate { offset, change, fetches } => {
+                match window.accumulate(offset, &change) {
+                    Ok(old) if fetches => Reply::Fetched(old),
+                    Ok(_) => Reply::Done,
+                    Err(error) => self.endpoint.platform.abort(&error),
+                }
+            }
+            WindowCall::Attach { offset, bytes, region } => {
+                window.directory(self.peer).insert(offset, bytes, region);
+                Reply::Done
+            }
+            WindowCall::Detach { offset } => {
+                window.directory(self.peer).remove(offset);
+                Reply::Done
+            }
+        };
+        self.reply(self.peer, &answer);
+    }
+
+    fn reply(&self, to: Rank, reply: &Reply) {
+        self.endpoint.peers[to.0].replies.post(Work::Send(encode(reply)));
+    }
+
+    fn on_reply(&self, reply: Reply) {
+        let peer = &self.endpoint.peers[self.peer.0];
+        match reply {
+            Reply::Granted(id) => {
+                let window = peer.window(Class::Replies, id).expect("a locker waits for its grant");
+                return window.grants(self.peer).signal(1);
+            }
+            Reply::Fetched(old) => {
+                let result =
+                    peer.results.with(VecDeque::pop_front).expect("each fetch has a place");
+                P::copy(Source::Bytes(&old), Sink::Held(result.all()));
+            }
+            Reply::Done => {}
+        }
+        peer.requests.answered.signal(1);
+    }
+}

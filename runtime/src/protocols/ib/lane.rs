@@ -1,0 +1,213 @@
+//! Posting and completion on one queue pair.
+//!
+//! A lane completes in posting order, and a ticket is taken while posting, so a count of
+//! completions names a prefix of the requests. Flushers share no state, and any number of threads
+//! may flush at once. A full lane stalls its poster, which holds no lock meanwhile.
+
+use super::nic::{Nic, Payload, Queue, Request, Ticket, Work};
+use crate::platform::{Counter, Mutant, Mutex, Platform, Word};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The limit on requests in flight over all of a rank's request lanes.
+pub(super) struct Credits<P: Platform> {
+    total: u64,
+    taken: P::Word,
+    returned: P::Counter,
+}
+
+impl<P: Platform> Credits<P> {
+    pub fn new(total: u64) -> Self {
+        Credits { total, taken: P::Word::default(), returned: P::Counter::default() }
+    }
+
+    fn take(&self) {
+        // Relaxed: it only numbers the takers.
+        if let Some(owed) = self.taken.fetch_add(1, Relaxed).checked_sub(self.total) {
+            self.returned.wait(owed + 1);
+        }
+    }
+}
+
+/// What a flush must wait for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    /// The last request that uses a buffer or has a result.
+    busy: Ticket,
+    /// The number of messages that will be answered.
+    asked: u64,
+}
+
+#[derive(Default)]
+struct Posted {
+    issued: Ticket,
+    /// A request that some poster has seen complete.
+    retired: Ticket,
+    /// The signalled requests after `retired`, and the reads and atomics among them.
+    signalled: VecDeque<Ticket>,
+    reads: VecDeque<Ticket>,
+    last_signalled: Ticket,
+    /// Whether a write was posted after the last read or atomic.
+    unflushed: bool,
+    mark: Mark,
+}
+
+pub(super) struct Lane<P: Platform> {
+    nic: Arc<dyn Nic>,
+    queue: Queue,
+    depth: u64,
+    credits: Option<Arc<Credits<P>>>,
+    posted: P::Mutex<Posted>,
+    completed: P::Counter,
+    pub answered: P::Counter,
+}
+
+impl<P: Platform> Lane<P> {
+    pub fn new(
+        nic: Arc<dyn Nic>,
+        queue: Queue,
+        depth: u64,
+        credits: Option<Arc<Credits<P>>>,
+    ) -> Self {
+        let (completed, answered) = Default::default();
+        Lane {
+            nic,
+            queue,
+            depth,
+            credits,
+            posted: P::Mutex::new(Posted::default()),
+            completed,
+            answered,
+        }
+    }
+
+    /// Posts `work`.
+    pub fn post(&self, work: Work) -> Mark {
+        self.submit(work, |_| true)
+    }
+
+    /// Posts a message that will be answered. `posting` runs in the order of the answers.
+    pub fn ask(&self, message: Vec<u8>, posting: impl FnOnce()) -> Mark {
+        let mut posting = Some(posting);
+        self.submit_with(
+            Work::Send(message),
+            |_| true,
+            |posted| {
+                posted.mark.asked += 1;
+                posting.take().into_iter().for_each(|posting| posting());
+            },
+        )
+    }
+
+    /// What frees the buffers of all requests so far.
+    pub fn local_mark(&self) -> Mark {
+        self.posted.with(|posted| posted.mark)
+    }
+
+    /// What shows that all requests so far have landed. After a write, only a read can.
+    pub fn remote_mark(&self) -> Mark {
+        let probe = Work::Read { from: self.nic.anchor(self.queue.peer), len: 1, into: None };
+        self.submit(probe, |posted| posted.unflushed)
+    }
+
+    pub fn wait(&self, Mark { busy, asked }: Mark) {
+        if busy.0 > 0 {
+            self.completed.wait(busy.0);
+        }
+        if asked > 0 {
+            self.answered.wait(asked);
+        }
+    }
+
+    /// The NIC has reported `count` more requests complete.
+    pub fn complete(&self, count: u64) {
+        self.completed.signal(count);
+        if let Some(credits) = &self.credits {
+            credits.returned.signal(count);
+        }
+    }
+
+    fn submit(&self, work: Work, needed: impl Fn(&Posted) -> bool) -> Mark {
+        self.submit_with(work, needed, |_| {})
+    }
+
+    fn submit_with(
+        &self,
+        work: Work,
+        needed: impl Fn(&Posted) -> bool,
+        mut posting: impl FnMut(&mut Posted),
+    ) -> Mark {
+        self.credits.iter().for_each(|credits| credits.take());
+        let (fetches, mut work, mut seen) = (work.fetches(), Some(work), Ticket(0));
+        loop {
+            let outcome: Result<Mark, Ticket> = self.posted.with(|posted| {
+                posted.retire(seen);
+                if needed(posted) {
+                    self.find_room(posted, fetches)?;
+                    posting(posted);
+                    self.post_into(posted, work.take().expect("work is posted once"));
+                }
+                Ok(posted.mark)
+            });
+            match outcome {
+                Ok(mark) => {
+                    if let (Some(credits), Some(_unneeded)) = (&self.credits, work) {
+                        credits.returned.signal(1);
+                    }
+                    return mark;
+                }
+                Err(awaited) => {
+                    self.completed.wait(awaited.0);
+                    seen = awaited;
+                }
+            }
+        }
+    }
+
+    /// Fails with the request that must complete before another fits.
+    fn find_room(&self, posted: &Posted, fetches: bool) -> Result<(), Ticket> {
+        if posted.issued.0 - posted.retired.0 >= self.depth {
+            return Err(posted.signalled.front().copied().unwrap_or(posted.issued));
+        }
+        match posted.reads.front() {
+            Some(&oldest) if fetches && posted.reads.len() >= self.nic.limits().reads => {
+                Err(oldest)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn post_into(&self, posted: &mut Posted, work: Work) {
+        posted.issued.0 += 1;
+        let ticket = posted.issued;
+        let busy = work.fetches() || matches!(work, Work::Write { from: Payload::Held(_), .. });
+        // Unsignalled requests keep their slots, and their credits, until a later one is reported.
+        let overdue = ticket.0 - posted.last_signalled.0 >= self.depth.div_ceil(2);
+        let frees_room = overdue || self.credits.is_some();
+        let signalled = busy || (frees_room && !P::mutant(Mutant::StallWithoutProgress));
+        if signalled {
+            posted.last_signalled = ticket;
+            posted.signalled.push_back(ticket);
+        }
+        if busy {
+            posted.mark.busy = ticket;
+        }
+        if work.fetches() {
+            posted.reads.push_back(ticket);
+            posted.unflushed = false;
+        }
+        posted.unflushed |= matches!(work, Work::Write { .. });
+        // One origin's accumulates apply in order, and an atomic may overtake another.
+        self.nic.post(self.queue, Request { ticket, signalled, fenced: work.is_atomic(), work });
+    }
+}
+
+impl Posted {
+    fn retire(&mut self, seen: Ticket) {
+        self.retired = self.retired.max(seen);
+        for tickets in [&mut self.signalled, &mut self.reads] {
+            tickets.drain(..tickets.partition_point(|&ticket| ticket <= seen));
+        }
+    }
+}

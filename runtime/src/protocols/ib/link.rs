@@ -1,0 +1,187 @@
+//! A window over InfiniBand: puts and gets are RDMA, and the rest are atomics or active messages.
+
+use super::atomics;
+use super::endpoint::Endpoint;
+use super::exposure::Exposure;
+use super::lane::{Lane, Mark};
+use super::message::{Call, WindowCall};
+use super::nic::{Payload, Work};
+use crate::backend::{Action, Created, Flavour, Operation, Synchronise, WindowSpec};
+use crate::memory::{Memory, Source};
+use crate::platform::{Counter, Mutex, Platform, Region, Segment, Word};
+use crate::protocols::accumulate::Change;
+use crate::protocols::board::Board;
+use crate::protocols::{Protocols, mark_unwritten, read, window};
+use crate::{LockType, Rank, Result, WindowId};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(in crate::protocols) struct Link<P: Platform> {
+    endpoint: Arc<Endpoint<P>>,
+    rank: Rank,
+    id: WindowId,
+    exposure: Arc<Exposure<P>>,
+    /// Each rank's part. Those of a dynamic window are empty.
+    regions: Vec<Region>,
+    dynamic: bool,
+    /// The locks asked of each target. Relaxed: the program orders its epochs on one target.
+    locks: Box<[P::Word]>,
+}
+
+/// The offset and length of each piece of `len` bytes.
+fn pieces(len: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..len).step_by(most).map(move |offset| (offset, most.min(len - offset)))
+}
+
+impl<P: Platform> Link<P> {
+    pub fn create(
+        protocols: &Protocols<P>,
+        endpoint: &Arc<Endpoint<P>>,
+        spec: WindowSpec,
+    ) -> Result<Created<Self>> {
+        let Protocols { ref platform, rank, size, .. } = *protocols;
+        let WindowSpec { id, flavour, bytes, uninitialised, .. } = spec;
+        let mut made = None;
+        let prepare = || {
+            let part = spec.memory.map_or_else(|| P::allocate(bytes), Ok)?;
+            if uninitialised && flavour == Flavour::Allocated {
+                mark_unwritten::<P>(&part);
+            }
+            let region = endpoint.nic.register(&part)?;
+            let exposure = Arc::new(Exposure::new(&**platform, size, flavour, &part)?);
+            endpoint.list(id, Some(&exposure));
+            made = Some((part, exposure));
+            Ok((bytes, region))
+        };
+        let (parts, ()) = protocols.agree(prepare(), |_| Ok(()))?;
+        let (sizes, regions) = parts.into_iter().unzip();
+        let (part, exposure) = made.expect("the ranks agree only if each has its part");
+        let locks = Rank::all(size).map(|_| P::Word::default()).collect();
+        let dynamic = flavour == Flavour::Dynamic;
+        let window =
+            Link { endpoint: endpoint.clone(), rank, id, exposure, regions, dynamic, locks };
+        Ok(Created { window, sizes, parts: vec![part] })
+    }
+
+    fn targets(&self, target: Option<Rank>) -> impl Iterator<Item = Rank> + Clone + use<P> {
+        Synchronise::targets(target, self.locks.len())
+    }
+
+    fn call(&self, target: Rank, call: WindowCall) {
+        self.endpoint.call(target, &Call::Window(self.id, call));
+    }
+
+    /// Marks every lane of `target` before it waits for any, so that their round trips overlap.
+    fn await_marks(&self, target: Option<Rank>, mark: impl Fn(Rank, &Lane<P>) -> Mark) {
+        let lanes = self.targets(target).map(|target| (target, self.endpoint.lane(target)));
+        let marks: smallvec::SmallVec<[_; 4]> =
+            lanes.map(|(target, lane)| (lane, mark(target, lane))).collect();
+        marks.into_iter().for_each(|(lane, mark)| lane.wait(mark));
+    }
+
+    /// Returns once every rank has heard `news` about this rank's regions.
+    fn announce(&self, news: WindowCall) {
+        let call = Call::Window(self.id, news);
+        self.await_marks(None, |target, _| self.endpoint.ask(target, &call, None));
+    }
+
+    fn issue_at(&self, operation: Operation<'_>, region: Region) -> Result<()> {
+        let Operation { target, offset, len, action } = operation;
+        let (lane, limits) = (self.endpoint.lane(target), self.endpoint.nic.limits());
+        match action {
+            Action::Put(source) => {
+                for (start, len) in pieces(len, limits.transfer) {
+                    let from = match source.part(start, len) {
+                        Source::Held(span) if len > limits.inline => Payload::Held(span.retain()),
+                        piece => Payload::Copied(read::<P>(piece)),
+                    };
+                    lane.post(Work::Write { from, to: region.offset(start) });
+                }
+            }
+            Action::Get(result) => {
+                for (start, len) in pieces(len, limits.transfer) {
+                    let into = Some(result.part(start, len).retain());
+                    lane.post(Work::Read { from: region.offset(start), len, into });
+                }
+            }
+            Action::Accumulate(accumulate)
+                if atomics::uses_adapter(accumulate.datatype, region) =>
+            {
+                atomics::accumulate(lane, accumulate, region, len)?;
+            }
+            Action::Accumulate(accumulate) => {
+                for (start, len) in pieces(len, self.endpoint.piece_bytes()) {
+                    let result = accumulate.result.map(|result| result.part(start, len).retain());
+                    let (change, fetches) =
+                        (Change::new::<P>(accumulate, start, len), result.is_some());
+                    let call = WindowCall::Accumulate { offset: offset + start, change, fetches };
+                    self.endpoint.ask(target, &Call::Window(self.id, call), result);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<P: Platform> Board<P> for Link<P> {
+    fn signal(&self, rank: Rank, slot: usize) {
+        self.call(rank, WindowCall::Signal { slot });
+    }
+
+    fn counter(&self, slot: usize) -> &P::Counter {
+        self.exposure.segment.counter(slot)
+    }
+}
+
+impl<P: Platform> window::Link<P> for Link<P> {
+    fn issue(&self, operation: Operation<'_>) -> Result<()> {
+        let region = if self.dynamic {
+            // The directory is not held while posting: a stall there would hold up its handler.
+            self.exposure.directory(operation.target).resolve(operation, Ok)?
+        } else {
+            self.regions[operation.target.0].offset(operation.offset)
+        };
+        self.issue_at(operation, region)
+    }
+
+    fn flush(&self, target: Option<Rank>) {
+        self.await_marks(target, |_, lane| lane.remote_mark());
+    }
+
+    fn flush_local(&self, target: Option<Rank>) {
+        self.await_marks(target, |_, lane| lane.local_mark());
+    }
+
+    fn lock(&self, target: Option<Rank>, lock: LockType) {
+        self.targets(target).for_each(|target| self.call(target, WindowCall::Lock(lock)));
+        for target in self.targets(target) {
+            self.exposure.grants(target).wait(self.locks[target.0].fetch_add(1, Relaxed) + 1);
+        }
+    }
+
+    fn unlock(&self, target: Option<Rank>, lock: LockType) {
+        self.targets(target).for_each(|target| self.call(target, WindowCall::Unlock(lock)));
+    }
+
+    fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {
+        let region = self.endpoint.nic.register(memory)?;
+        self.exposure.attached.with(|attached| attached.insert(offset, (memory.clone(), region)));
+        self.announce(WindowCall::Attach { offset, bytes: memory.all().len(), region });
+        Ok(())
+    }
+
+    fn detach(&self, offset: usize) {
+        self.announce(WindowCall::Detach { offset });
+        let detached = self.exposure.attached.with(|attached| attached.remove(&offset));
+        detached.into_iter().for_each(|(_, region)| self.endpoint.nic.deregister(region));
+    }
+
+    fn close(&self) {
+        self.endpoint.list(self.id, None);
+        let attached = self.exposure.attached.with(std::mem::take);
+        let regions = attached.into_values().map(|(_, region)| region);
+        regions
+            .chain([self.regions[self.rank.0]])
+            .for_each(|region| self.endpoint.nic.deregister(region));
+    }
+}

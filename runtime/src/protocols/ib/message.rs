@@ -1,0 +1,54 @@
+//! The active messages of the `ib` transport.
+
+use crate::platform::Region;
+use crate::protocols::accumulate::{Bytes, Change};
+use crate::{LockType, Tag, WindowId};
+use serde::{Deserialize, Serialize};
+
+/// Room in a send for everything but a message's bytes.
+pub(super) const OVERHEAD: usize = 64;
+
+/// What travels on a request lane.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Call {
+    /// Signals a barrier counter of the job.
+    Barrier { slot: usize },
+    /// A piece of a two-sided message. Each thread sends one message at a time.
+    Piece { thread: u64, tag: Option<Tag>, last: bool, bytes: Vec<u8> },
+    /// Something about a window.
+    Window(WindowId, WindowCall),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum WindowCall {
+    Signal {
+        slot: usize,
+    },
+    /// Brings a [`Reply::Granted`], when the lock is free.
+    Lock(LockType),
+    Unlock(LockType),
+    /// Brings a [`Reply::Fetched`] or a [`Reply::Done`].
+    Accumulate {
+        offset: usize,
+        change: Change,
+        fetches: bool,
+    },
+    /// The sender has attached a region. Brings a [`Reply::Done`].
+    Attach {
+        offset: usize,
+        bytes: usize,
+        region: Region,
+    },
+    /// The sender has detached a region. Brings a [`Reply::Done`].
+    Detach {
+        offset: usize,
+    },
+}
+
+/// What travels on a reply lane. All but grants come in the order of their calls.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    Granted(WindowId),
+    Done,
+    Fetched(Bytes),
+}

@@ -1,0 +1,240 @@
+//! The real runtime, written once over [`Platform`].
+//!
+//! A transport supplies three things: counters that another rank can signal (`Board`), a way to
+//! carry messages (`Feed`), and a way to reach a window's bytes and lock (`Link`). Barriers,
+//! matching, fence and PSCW are built on those, for both transports alike.
+
+#![deny(clippy::disallowed_types, clippy::disallowed_methods, clippy::disallowed_macros)]
+
+mod accumulate;
+mod board;
+mod directory;
+pub mod ib;
+mod mailbox;
+mod rwlock;
+mod shm;
+mod window;
+
+pub use window::Window;
+
+use crate::backend::{Backend, BackendMutex, Created, Flavour, Message, Pattern, WindowSpec};
+use crate::memory::{Memory, Sink, Source, Span};
+use crate::platform::{Mutex, Platform};
+use crate::{Depths, Error, Rank, Result, Tag};
+use board::Barrier;
+use mailbox::{Envelope, Mailbox};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::sync::Arc;
+
+/// One rank of the real runtime, on platform `P`.
+pub struct Protocols<P: Platform> {
+    platform: Arc<P>,
+    rank: Rank,
+    size: usize,
+    endpoint: Endpoint<P>,
+    mailbox: Mailbox<P>,
+    barrier: Barrier<P>,
+}
+
+enum Endpoint<P: Platform> {
+    Shm(shm::Endpoint<P>),
+    Ib(Arc<ib::Endpoint<P>>),
+}
+
+impl<P: Platform> Protocols<P> {
+    /// A rank that reaches the others through shared memory.
+    pub fn shm(platform: P, rank: Rank, size: usize) -> Result<Self> {
+        let endpoint = Endpoint::Shm(shm::Endpoint::new(&platform, rank, size)?);
+        Ok(Protocols::new(Arc::new(platform), rank, size, endpoint))
+    }
+
+    /// A rank that reaches the others, and itself, through `nic`.
+    pub fn ib(
+        platform: P,
+        rank: Rank,
+        size: usize,
+        nic: Box<dyn ib::Nic>,
+        depths: Depths,
+    ) -> Result<Self> {
+        let platform = Arc::new(platform);
+        let endpoint = Endpoint::Ib(ib::Endpoint::new(platform.clone(), size, nic, depths)?);
+        Ok(Protocols::new(platform, rank, size, endpoint))
+    }
+
+    fn new(platform: Arc<P>, rank: Rank, size: usize, endpoint: Endpoint<P>) -> Self {
+        let (mailbox, barrier) = (Mailbox::new(), Barrier::new(rank, size));
+        Protocols { platform, rank, size, endpoint, mailbox, barrier }
+    }
+
+    /// Sends a message. A tag of `None` is the runtime's own, and matches no program's receive.
+    fn post(&self, destination: Rank, tag: Option<Tag>, bytes: &[u8]) {
+        match &self.endpoint {
+            Endpoint::Shm(endpoint) => endpoint.send(destination, tag, bytes),
+            Endpoint::Ib(endpoint) => endpoint.send(destination, tag, bytes),
+        }
+    }
+
+    fn take(&self, accepts: impl Fn(&Envelope) -> bool) -> Envelope {
+        match &self.endpoint {
+            Endpoint::Shm(endpoint) => self.mailbox.receive(endpoint, accepts),
+            Endpoint::Ib(endpoint) => self.mailbox.receive(&**endpoint, accepts),
+        }
+    }
+
+    /// Gives every rank all ranks' `mine`, and what the last rank makes of them. If any rank
+    /// fails, all do.
+    ///
+    /// The values go twice round the ring, so each rank hears from one other only, and there is
+    /// just one order in which things can happen.
+    fn agree<T, U>(
+        &self,
+        mine: Result<T>,
+        decide: impl FnOnce(&[T]) -> Result<U>,
+    ) -> Result<(Vec<T>, U)>
+    where
+        T: Serialize + DeserializeOwned,
+        U: Serialize + DeserializeOwned,
+    {
+        let (Rank(rank), size) = (self.rank, self.size);
+        let blame = |error: Error| format!("{}: {error}", self.rank);
+        let mut all: Result<Vec<T>, String> = if rank == 0 { Ok(Vec::new()) } else { self.hear() };
+        all = all.and_then(|mut all| mine.map(|mine| all.push(mine)).map(|()| all).map_err(blame));
+        let decision: Result<(Vec<T>, U), String> = if rank + 1 == size {
+            all.and_then(|all| decide(&all).map(|decided| (all, decided)).map_err(blame))
+        } else {
+            self.tell(&all);
+            self.hear()
+        };
+        if size > 1 && rank + 2 != size {
+            self.tell(&decision);
+        }
+        decision.map_err(Error::System)
+    }
+
+    fn tell(&self, value: &impl Serialize) {
+        self.post(self.rank.next(self.size), None, &encode(value));
+    }
+
+    fn hear<T: DeserializeOwned>(&self) -> T {
+        decode(&self.take(|envelope| envelope.tag.is_none()).bytes)
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("the runtime's own messages can be encoded")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    postcard::from_bytes(bytes).expect("every rank makes the same collective calls, in one build")
+}
+
+/// A copy of `source`, as the platform sees it being read.
+fn read<P: Platform>(source: Source<'_>) -> Vec<u8> {
+    let mut bytes = vec![0; source.addresses().len()];
+    P::copy(source, Sink::Bytes(&mut bytes));
+    bytes
+}
+
+/// Gives `part` the contents that a window has before it is written.
+fn mark_unwritten<P: Platform>(part: &Memory) {
+    const CHUNK: usize = 4096;
+    let part = part.all();
+    for start in (0..part.len()).step_by(CHUNK) {
+        let len = CHUNK.min(part.len() - start);
+        let pattern = &[crate::backend::UNWRITTEN; CHUNK][..len];
+        P::copy(Source::Bytes(pattern), Sink::Held(part.part(start, len)));
+    }
+}
+
+impl<P: Platform> Backend for Protocols<P> {
+    type Window = Window<P>;
+    type Mutex = ProgramMutex<P>;
+
+    #[inline]
+    fn rank(&self) -> Rank {
+        self.rank
+    }
+
+    #[inline]
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory> {
+        P::allocate(bytes)
+    }
+
+    #[inline]
+    fn load(&self, from: Span<'_>, into: &mut [u8]) {
+        P::copy(Source::Held(from), Sink::Bytes(into));
+    }
+
+    #[inline]
+    fn store(&self, from: &[u8], into: Span<'_>) {
+        P::copy(Source::Bytes(from), Sink::Held(into));
+    }
+
+    fn create(&self, spec: WindowSpec) -> Result<Created<Window<P>>> {
+        match &self.endpoint {
+            Endpoint::Ib(endpoint) if spec.flavour != Flavour::Shared => {
+                Ok(ib::Link::create(self, endpoint, spec)?.map(|link| Window::ib(link, self)))
+            }
+            _ => Ok(shm::Link::create(self, spec)?.map(|link| Window::shm(link, self))),
+        }
+    }
+
+    fn barrier(&self) -> Result<()> {
+        match &self.endpoint {
+            Endpoint::Shm(endpoint) => self.barrier.pass(endpoint),
+            Endpoint::Ib(endpoint) => self.barrier.pass(&**endpoint),
+        }
+        Ok(())
+    }
+
+    fn allgather(&self, value: u64) -> Result<Vec<u64>> {
+        Ok(self.agree(Ok(value), |_| Ok(()))?.0)
+    }
+
+    fn finalize(&self) -> Result<()> {
+        self.barrier()
+    }
+
+    fn send(&self, destination: Rank, tag: Tag, bytes: &[u8]) -> Result<()> {
+        self.post(destination, Some(tag), bytes);
+        Ok(())
+    }
+
+    fn receive(&self, pattern: Pattern) -> Result<Message> {
+        let Envelope { source, tag, bytes } = self
+            .take(|message| message.tag.is_some_and(|tag| pattern.matches(message.source, tag)));
+        Ok(Message { source, tag: tag.expect("only a tagged message was accepted"), bytes })
+    }
+
+    fn parallel(&self, threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()> {
+        P::parallel(threads, body)
+    }
+
+    #[inline]
+    fn thread(&self) -> u64 {
+        P::thread()
+    }
+
+    fn mutex(&self) -> ProgramMutex<P> {
+        ProgramMutex(P::Mutex::new(()))
+    }
+
+    fn abort(&self, error: &Error) -> ! {
+        self.platform.abort(error)
+    }
+}
+
+/// The platform's mutex, lent to the program.
+pub struct ProgramMutex<P: Platform>(P::Mutex<()>);
+
+impl<P: Platform> BackendMutex for ProgramMutex<P> {
+    #[inline]
+    fn hold(&self, body: &mut dyn FnMut()) {
+        self.0.with(|()| body());
+    }
+}

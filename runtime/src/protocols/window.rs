@@ -1,0 +1,162 @@
+//! Fence, PSCW and passive-target epochs, over either transport.
+//!
+//! All of the state here is the window's own, so threads on different windows never meet.
+//! `start` waits for its posts and `lock` for its grant, which lets an operation go out at once.
+
+use super::board::{Barrier, Board, Slots};
+use super::{Protocols, ib, shm};
+use crate::backend::{BackendWindow, Operation, Synchronise};
+use crate::memory::Memory;
+use crate::platform::{Counter, Platform, Word};
+use crate::{Assert, LockType, Rank, Result};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+/// How one rank reaches a window on every rank. A target of `None` stands for all of them.
+pub(super) trait Link<P: Platform>: Board<P> {
+    fn issue(&self, operation: Operation<'_>) -> Result<()>;
+    /// Returns once every earlier operation to `target` has landed.
+    fn flush(&self, target: Option<Rank>);
+    /// Returns once the buffers of those operations are free, and their results are in.
+    fn flush_local(&self, target: Option<Rank>);
+    fn lock(&self, target: Option<Rank>, lock: LockType);
+    fn unlock(&self, target: Option<Rank>, lock: LockType);
+    fn attach(&self, offset: usize, memory: &Memory) -> Result<()>;
+    fn detach(&self, offset: usize);
+    /// No rank uses the window any more.
+    fn close(&self);
+}
+
+/// One rank's side of a window of the real runtime.
+pub struct Window<P: Platform> {
+    link: Links<P>,
+    epochs: Epochs<P>,
+}
+
+enum Links<P: Platform> {
+    Shm(shm::Link<P>),
+    Ib(ib::Link<P>),
+}
+
+/// Runs `$body` on the window's link, whichever type that has.
+macro_rules! on_link {
+    ($window:expr, $link:ident => $body:expr) => {
+        match &$window.link {
+            Links::Shm($link) => $body,
+            Links::Ib($link) => $body,
+        }
+    };
+}
+
+/// The tallies are relaxed throughout: the program orders one side's epochs on one window.
+struct Epochs<P: Platform> {
+    rank: Rank,
+    slots: Slots,
+    barrier: Barrier<P>,
+    /// The starts that have named each target.
+    starts: Box<[P::Word]>,
+    /// The posts that have named each origin.
+    posts: Box<[P::Word]>,
+}
+
+impl<P: Platform> Window<P> {
+    pub(super) fn shm(link: shm::Link<P>, protocols: &Protocols<P>) -> Self {
+        Window { link: Links::Shm(link), epochs: Epochs::new(protocols) }
+    }
+
+    pub(super) fn ib(link: ib::Link<P>, protocols: &Protocols<P>) -> Self {
+        Window { link: Links::Ib(link), epochs: Epochs::new(protocols) }
+    }
+}
+
+impl<P: Platform> Epochs<P> {
+    fn new(&Protocols { rank, size, .. }: &Protocols<P>) -> Self {
+        let tallies = || Rank::all(size).map(|_| P::Word::default()).collect();
+        let barrier = Barrier::new(rank, size);
+        Epochs { rank, slots: Slots { size }, barrier, starts: tallies(), posts: tallies() }
+    }
+
+    #[inline]
+    fn synchronise(&self, link: &impl Link<P>, call: Synchronise<'_>) -> bool {
+        let completes = |origin: Rank| {
+            (link.counter(self.slots.completed(origin)), self.posts[origin.0].load(Relaxed))
+        };
+        match call {
+            Synchronise::Fence(_) => {
+                link.flush(None);
+                self.barrier.pass(link);
+            }
+            Synchronise::Post(origins, _) => {
+                for &origin in origins {
+                    self.posts[origin.0].add(1, Relaxed);
+                    link.signal(origin, self.slots.posted(self.rank));
+                }
+            }
+            Synchronise::Start(targets, _) => {
+                for &target in targets {
+                    let epoch = self.starts[target.0].fetch_add(1, Relaxed) + 1;
+                    link.counter(self.slots.posted(target)).wait(epoch);
+                }
+            }
+            Synchronise::Complete(targets) => {
+                for &target in targets {
+                    link.flush_local(Some(target));
+                    link.signal(target, self.slots.completed(self.rank));
+                }
+            }
+            Synchronise::Wait(origins) => {
+                origins.iter().copied().map(completes).for_each(|(done, epoch)| done.wait(epoch));
+            }
+            Synchronise::Test(origins) => {
+                return origins
+                    .iter()
+                    .copied()
+                    .map(completes)
+                    .all(|(done, epoch)| done.reached(epoch));
+            }
+            Synchronise::Lock(target, lock, assert) => {
+                if !assert.contains(Assert::NOCHECK) {
+                    link.lock(target, lock);
+                }
+            }
+            Synchronise::Unlock(target, lock, assert) => {
+                link.flush(target);
+                if !assert.contains(Assert::NOCHECK) {
+                    link.unlock(target, lock);
+                }
+            }
+            Synchronise::Flush(target) => link.flush(target),
+            Synchronise::FlushLocal(target) => link.flush_local(target),
+            Synchronise::Sync => P::fence(SeqCst),
+        }
+        true
+    }
+}
+
+impl<P: Platform> BackendWindow for Window<P> {
+    #[inline]
+    fn issue(&self, operation: Operation<'_>) -> Result<()> {
+        on_link!(self, link => link.issue(operation))
+    }
+
+    #[inline]
+    fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {
+        Ok(on_link!(self, link => self.epochs.synchronise(link, call)))
+    }
+
+    fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {
+        on_link!(self, link => link.attach(offset, memory))
+    }
+
+    fn detach(&self, offset: usize) -> Result<()> {
+        on_link!(self, link => link.detach(offset));
+        Ok(())
+    }
+
+    fn free(&self) -> Result<()> {
+        on_link!(self, link => {
+            self.epochs.barrier.pass(link);
+            link.close();
+        });
+        Ok(())
+    }
+}
