@@ -31,7 +31,9 @@ mod element;
 mod error;
 pub mod futex;
 mod ids;
+mod launch;
 pub mod memory;
+mod native;
 pub mod platform;
 pub mod protocols;
 
@@ -41,3 +43,5 @@ pub use config::{Depths, Transport};
 pub use element::{Datatype, Element, Number, Op, Primitive, bits};
 pub use error::{Error, ErrorKind, Result};
 pub use ids::*;
+pub use launch::{Job, LaunchError, launch, launch_test};
+pub use native::Native;

@@ -1,0 +1,162 @@
+//! Starts a job: one process for each rank.
+//!
+//! A closure cannot be sent to another process, and a fork is unsound once there are threads. So
+//! the launcher runs its own executable again for each rank. Each child runs from `main` as its
+//! parent did, and becomes a rank when it reaches the call that its [`Ticket`] names.
+
+mod error;
+mod harness;
+mod supervisor;
+mod ticket;
+
+pub use error::LaunchError;
+
+use crate::native::{JobFile, exit_on_panic};
+use crate::protocols::Protocols;
+use crate::{Comm, Error, MAX_RANKS, Native, Result, ThreadLevel, Transport, run_rank};
+use std::ffi::OsString;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use ticket::{Call, Ticket};
+
+/// Whether this process has become a rank.
+static IS_RANK: AtomicBool = AtomicBool::new(false);
+
+/// Runs `program` on `ranks` processes, and returns when all have ended.
+///
+/// Each rank is this executable, run again with the same arguments. So the code before this call
+/// also runs in every rank, and must reach the call in the same way. There, earlier launches
+/// return `Ok` without running, and this one never returns. Only rank 0 has standard input.
+///
+/// In a `#[test]`, use [`launch_test`]. For more options, use [`Job`].
+pub fn launch(
+    ranks: usize,
+    program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+) -> Result<(), LaunchError> {
+    Job::new(ranks).launch(program)
+}
+
+/// A [`launch`] from the thread of a `#[test]`.
+///
+/// The ranks run only that test, and the harness captures what they print as the test's output.
+pub fn launch_test(
+    ranks: usize,
+    program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+) -> Result<(), LaunchError> {
+    Job::new(ranks).launch_test(program)
+}
+
+/// The options of a native run.
+///
+/// ```
+/// use transom_runtime::{Job, ThreadLevel};
+///
+/// let job = Job::new(3).thread_level(ThreadLevel::Single);
+/// job.launch(|comm| {
+///     assert_eq!(comm.allgather(comm.rank().0 as u64)?, [0, 1, 2]);
+///     Ok(())
+/// })
+/// .unwrap();
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a job does nothing until it is launched"]
+pub struct Job {
+    ranks: usize,
+    thread_level: ThreadLevel,
+    transport: Transport,
+}
+
+impl Job {
+    /// A job of `ranks` processes on `shm`, in which any thread may call at any time.
+    pub fn new(ranks: usize) -> Job {
+        Job { ranks, thread_level: ThreadLevel::default(), transport: Transport::default() }
+    }
+
+    /// Sets which threads of a rank may call the runtime.
+    pub fn thread_level(self, thread_level: ThreadLevel) -> Job {
+        Job { thread_level, ..self }
+    }
+
+    /// Sets how ranks reach each other. This build refuses to launch on [`Transport::Ib`].
+    pub fn transport(self, transport: Transport) -> Job {
+        Job { transport, ..self }
+    }
+
+    /// As [`launch`], with these options.
+    pub fn launch(
+        self,
+        program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+    ) -> Result<(), LaunchError> {
+        let call = self.next_call()?;
+        match Ticket::inherited() {
+            Some(ticket) if ticket.call == call => self.become_rank(&ticket, program),
+            Some(_) => Ok(()),
+            None => {
+                let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+                supervisor::run(self.ranks, &call, &|| this_executable(&arguments))
+            }
+        }
+    }
+
+    /// As [`launch_test`], with these options.
+    pub fn launch_test(
+        self,
+        program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+    ) -> Result<(), LaunchError> {
+        if Ticket::inherited().is_none() {
+            return harness::run(self.ranks, &self.next_call()?);
+        }
+        self.launch(|comm| {
+            harness::unmute()?;
+            program(comm)
+        })
+    }
+
+    /// Checks the options, and counts this launch among those of its thread.
+    fn next_call(self) -> Result<Call, LaunchError> {
+        Error::check_limit("ranks", self.ranks, MAX_RANKS)?;
+        if self.transport == Transport::Ib {
+            return Err(Error::system("run on `ib`", "this build has no libibverbs binding").into());
+        }
+        if IS_RANK.load(SeqCst) {
+            return Err(Error::system("launch a job", "this process is a rank of another").into());
+        }
+        Ok(Call::next(self.ranks))
+    }
+
+    fn become_rank(
+        self,
+        ticket: &Ticket,
+        program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+    ) -> ! {
+        assert!(!IS_RANK.swap(true, SeqCst), "two threads of one name launch the same job");
+        // SAFETY: the assertion lets only one thread come here, once.
+        let file = unsafe { ticket.job_file() };
+        exit_on_panic(|| {
+            if let Err(error) = file.and_then(|file| self.run_rank(ticket, file, program)) {
+                Native::fail(ticket.rank, &error);
+            }
+        });
+        std::process::exit(0)
+    }
+
+    fn run_rank(
+        self,
+        ticket: &Ticket,
+        file: JobFile,
+        program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
+    ) -> Result<()> {
+        let file = Arc::new(file);
+        let platform = Native::new(ticket.rank, file.clone(), ticket.launcher);
+        run_rank(Protocols::shm(platform, ticket.rank, self.ranks)?, self.thread_level, program);
+        file.finished(ticket.rank).store(true, SeqCst);
+        Ok(())
+    }
+}
+
+fn this_executable(arguments: &[OsString]) -> std::io::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(arguments);
+    Ok(command)
+}

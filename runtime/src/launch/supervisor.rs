@@ -1,0 +1,100 @@
+//! Starts the ranks' processes, and ends them all as soon as one fails.
+//!
+//! A thread of its own is their parent. It can then wait for whichever of them ends first with
+//! `__WNOTHREAD`, which leaves the process's other children alone. That takes no descriptor for
+//! each rank, and no process group, which would cut the ranks off from the terminal.
+
+use super::LaunchError;
+use super::ticket::{Call, Ticket};
+use crate::native::JobFile;
+use crate::{Error, Rank};
+use rustc_hash::FxHashMap;
+use rustix::io::{Errno, FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::Ordering::SeqCst;
+use std::{io, panic, thread};
+
+/// Makes the command that starts one rank.
+type MakeCommand<'a> = &'a (dyn Fn() -> io::Result<Command> + Sync);
+
+/// The ranks that have not been waited for. Dropping this kills them.
+#[derive(Default)]
+struct Running(FxHashMap<Pid, (Rank, Child)>);
+
+/// Runs the job of `call` to its end.
+pub fn run(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), LaunchError> {
+    thread::scope(|scope| {
+        let supervisor = thread::Builder::new()
+            .spawn_scoped(scope, || supervise(ranks, call, command))
+            .map_err(|cause| Error::system("start the launcher's thread", cause))?;
+        supervisor.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+fn supervise(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), LaunchError> {
+    let file = JobFile::create()?;
+    let (launcher, descriptor) = (process::getpid(), file.as_fd().as_raw_fd());
+    let mut running = Running::default();
+    for rank in Rank::all(ranks) {
+        let ticket = Ticket { launcher, descriptor, rank, call: call.clone() };
+        let child = command()
+            .and_then(|command| spawn(command, &ticket))
+            .map_err(|cause| Error::system(format_args!("start {rank}"), cause))?;
+        running.0.insert(Pid::from_child(&child), (rank, child));
+    }
+    let own_children = WaitOptions::from_bits_retain(libc::__WNOTHREAD as u32);
+    while !running.0.is_empty() {
+        let ended = retry_on_intr(|| process::wait(own_children))
+            .map_err(|cause| Error::system("wait for the ranks", cause))?;
+        if let Some((pid, status)) = ended
+            && let Some((rank, _)) = running.0.remove(&pid)
+        {
+            judge(rank, status, &file)?;
+        }
+    }
+    Ok(())
+}
+
+fn spawn(mut command: Command, ticket: &Ticket) -> io::Result<Child> {
+    let Ticket { launcher, descriptor, rank, .. } = *ticket;
+    ticket.give(&mut command);
+    if rank != Rank(0) {
+        command.stdin(Stdio::null());
+    }
+    let prepare = move || {
+        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // The launcher may have died before the signal was asked for.
+        if process::getppid() != Some(launcher) {
+            return Err(Errno::SRCH.into());
+        }
+        // SAFETY: the job's file is open in the launcher, and so in its fork.
+        let file = unsafe { BorrowedFd::borrow_raw(descriptor) };
+        Ok(fcntl_setfd(file, FdFlags::empty())?)
+    };
+    // SAFETY: `prepare` only makes system calls. It takes no lock and allocates nothing.
+    unsafe { command.pre_exec(prepare) }.spawn()
+}
+
+fn judge(rank: Rank, status: WaitStatus, file: &JobFile) -> Result<(), LaunchError> {
+    match (status.terminating_signal(), status.exit_status()) {
+        (Some(signal), _) => Err(LaunchError::Killed { rank, signal: signal as u8 }),
+        (_, Some(status @ 1..)) => Err(LaunchError::Exited { rank, status: status as u8 }),
+        _ if file.finished(rank).load(SeqCst) => Ok(()),
+        _ => Err(LaunchError::Unfinished { rank }),
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Either call fails only for a child that is already gone.
+        for (_, child) in self.0.values_mut() {
+            let _ = child.kill();
+        }
+        for (_, child) in self.0.values_mut() {
+            let _ = child.wait();
+        }
+    }
+}
