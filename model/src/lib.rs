@@ -5,7 +5,7 @@ mod report;
 mod settings;
 
 pub use finding::{Blame, Diagnostic, Finding, Kind, Label, Place, Severity, Site};
-pub use report::{Refusal, Report, SourceError, TraceStep, Verdict};
+pub use report::{Refusal, Report, SourceError, TraceStep, Verdict, harmless};
 pub use settings::{Engine, Fault, Level, Settings, Shard};
 
 /// The text of a program that a front end interprets.

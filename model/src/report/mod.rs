@@ -9,6 +9,7 @@ mod snippet;
 mod verdict;
 
 pub use refusal::{Refusal, SourceError};
+pub use snippet::harmless;
 
 use crate::{Engine, Finding, Level, Place, Source};
 use std::collections::BTreeSet;

@@ -72,3 +72,33 @@ pub fn render(group: Group<'_>, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     renderer.term_width(WIDTH).render(&[group]) + "\n\n"
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::locate::Files;
+    use super::*;
+    use crate::{Site, Source};
+    use transom_runtime::backend::SourceSpan;
+
+    fn draw(source: Option<&Source>, site: &Site, text: &str) -> String {
+        let position = Files::new(source).locate(site);
+        let marks = vec![Mark { position, text: Some(text.to_owned()), primary: true }];
+        render(Level::ERROR.primary_title("title").elements(excerpts(marks)), false)
+    }
+
+    #[test]
+    fn control_characters_become_plain_text() {
+        let source = Source { path: "a\n\x1b[2J.rma".into(), text: "put \u{9b}2J \x07\n".into() };
+        let text = draw(Some(&source), &Site::Span(SourceSpan { start: 0, end: 3 }), "\r\x1b[0m");
+        for shown in ["--> a␊␛[2J.rma:1:1", "1 | put ¿2J ␇", "^^^ ␍␛[0m"] {
+            assert!(text.contains(shown), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_rust_file_that_is_missing_is_still_named() {
+        let site = Site::Panic(("no/such/file.rs".to_owned(), 12, 5).into());
+        let text = draw(None, &site, "rank 1 panics");
+        assert!(text.contains("no/such/file.rs:12:5") && text.contains("rank 1 panics"), "{text}");
+    }
+}
