@@ -92,8 +92,9 @@ impl JobFile {
     /// Gives the pages of `chunk`, which no rank uses any more, back to the machine.
     pub fn discard(&self, chunk: &Chunk) {
         let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        // If this fails, the pages go back when the job ends.
-        let _ = fs::fallocate(self, flags, chunk.offset, chunk.len as u64);
+        // A page that the hole covers only in part would stay. So do all, until the job ends, if
+        // the call fails.
+        let _ = fs::fallocate(self, flags, chunk.offset, room(chunk.len));
     }
 
     fn reserve(&self, len: usize) -> Result<u64> {
@@ -104,8 +105,7 @@ impl JobFile {
             let cause = format!("the machine has {memory} bytes of memory and swap");
             return Err(Error::system(format_args!("allocate {len} shared bytes"), cause));
         }
-        let room = len.next_multiple_of(ALIGNMENT) as u64;
-        let offset = ALIGNMENT as u64 + self.header().carved.fetch_add(room, SeqCst);
+        let offset = ALIGNMENT as u64 + self.header().carved.fetch_add(room(len), SeqCst);
         grow(self.as_fd(), offset + len as u64)?;
         Ok(offset)
     }
@@ -115,6 +115,11 @@ impl AsFd for JobFile {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.descriptor.as_fd()
     }
+}
+
+/// How much of the file a chunk of `len` bytes takes.
+fn room(len: usize) -> u64 {
+    len.next_multiple_of(ALIGNMENT) as u64
 }
 
 /// Makes the file at least `size` bytes long. With `ftruncate`, a slow rank could shrink it.

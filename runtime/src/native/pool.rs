@@ -206,6 +206,8 @@ mod tests {
         let (creator, other) = two_pools();
         let resident = || rustix::fs::fstat(creator.file()).unwrap().st_blocks as usize * 512;
         let len = 16 * SMALL;
+        drop(creator.create(len, len, 1));
+        let idle = resident();
         let first = creator.create(len, len, 2).unwrap();
         let second = other.attach(first.handle(), len).unwrap();
         fill(&first, len);
@@ -213,7 +215,7 @@ mod tests {
         assert_eq!(byte(&second, len - 1), 7);
         assert!(resident() >= len);
         drop(second);
-        assert!(resident() < len / 2);
+        assert_eq!(resident(), idle);
     }
 
     #[test]
