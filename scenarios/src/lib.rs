@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+pub mod generate;
 mod header;
 mod interpret;
 pub mod limits;
