@@ -65,6 +65,9 @@ pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .into_iter()
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= tolerance)
-        .min()
+        // Among equals, a swap of two characters is likelier than a wrong one.
+        .min_by_key(|&(distance, candidate)| {
+            (distance, word.chars().filter(|&c| !candidate.contains(c)).count(), candidate)
+        })
         .map(|(_, candidate)| candidate)
 }

@@ -7,6 +7,8 @@ mod header;
 mod place;
 mod scope;
 mod statement;
+#[cfg(test)]
+mod tests;
 
 use crate::limits::MAX_ERRORS;
 use crate::program::{Block, Program};

@@ -32,8 +32,9 @@ impl<'a> Resolver<'a> {
             });
             if in_main && self.context.procedure.is_some() {
                 error.help("a procedure sees only `param`s and its arguments, so pass it as one")
-            } else if in_main && self.context.depth == 0 {
-                error.help("a statement may use what is declared above it, and a setting `param`s")
+            } else if in_main {
+                error
+                    .help("a statement sees what is declared above it, and a setting only `param`s")
             } else {
                 error.suggesting(name.text, self.scopes.names().chain(OPERANDS))
             }

@@ -8,6 +8,8 @@ mod input;
 pub mod keyword;
 mod lexer;
 mod statement;
+#[cfg(test)]
+mod tests;
 pub mod tree;
 
 use crate::CompileError;

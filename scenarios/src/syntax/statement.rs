@@ -29,6 +29,7 @@ pub fn lines<'a>(
         if !at_boundary(input) {
             let error = expected("the end of the statement", input);
             return Err(match peek(input, 0).text {
+                "(" => error.help("only a procedure takes its arguments in brackets"),
                 "=" => error.help("`==` compares"),
                 word => error.suggesting(word, ["else", "tag", "with"]),
             }
