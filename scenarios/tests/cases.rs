@@ -1,7 +1,8 @@
-//! The shipped cases compile, in every form that their `expect` lines ask for.
+//! The shipped scenarios compile, and the valid ones run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use transom_runtime::Job;
 use transom_scenarios::Scenario;
 
 /// The path and text of each scenario in `folder` of `cases/`.
@@ -72,4 +73,31 @@ fn mangled_cases_never_panic_and_errors_stay_in_the_text() {
         }
     }
     assert!(refused > 10_000, "only {refused} were refused");
+}
+
+/// Runs each text in real processes. An error in any rank fails the test.
+fn run_natively(texts: impl IntoIterator<Item = (String, String)>) {
+    for (name, text) in texts {
+        let scenario = Scenario::compile(&name, &text, &[], None)
+            .unwrap_or_else(|errors| panic!("{name}: {errors:?}"));
+        let job = Job::new(scenario.ranks()).thread_level(scenario.header().thread_level);
+        assert_eq!(job.launch_test(|comm| scenario.run(comm)), Ok(()), "{name}");
+    }
+}
+
+#[test]
+fn every_valid_case_runs_natively() {
+    let valid = all_cases().into_iter().filter(|(_, text)| text.contains("expect verified"));
+    run_natively(valid.map(|(path, text)| (path.display().to_string(), text)));
+}
+
+#[test]
+fn every_example_of_the_manual_runs_natively() {
+    let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/language.md");
+    let manual = fs::read_to_string(manual).unwrap();
+    let examples: Vec<_> = manual.split("```").filter_map(|p| p.strip_prefix("rma\n")).collect();
+    assert!(examples.len() > 5);
+    run_natively(
+        examples.iter().zip(1..).map(|(text, n)| (format!("example {n}"), text.to_string())),
+    );
 }
