@@ -1,28 +1,62 @@
 //! Checks a one-sided program, and the runtime beneath it, on every schedule.
+//!
+//! The program is a function that is generic over [`Backend`](transom_runtime::Backend), so the
+//! same one also runs in real processes through `transom_runtime::launch`.
+//!
+//! ```
+//! use transom_model::Kind;
+//! use transom_runtime::{Assert, Backend, Comm, Result};
+//!
+//! fn shift<B: Backend>(comm: &Comm<B>, flush: bool) -> Result<()> {
+//!     let window = comm.allocate::<u64>(1)?;
+//!     window.lock_all(Assert::NONE)?;
+//!     window.put(7, comm.rank().next(comm.size()), 0)?;
+//!     if flush {
+//!         window.flush_all()?;
+//!     }
+//!     comm.barrier()?;
+//!     assert_eq!(window.local().load(0)?, 7);
+//!     window.unlock_all()?;
+//!     window.free()
+//! }
+//!
+//! transom_model::check(2, |comm| shift(comm, true)).assert_verified();
+//! let report = transom_model::check(2, |comm| shift(comm, false));
+//! assert_eq!(report.findings[0].diagnostic.kind, Kind::Race);
+//! ```
 
+mod faults;
 mod finding;
+mod hash;
+mod intervals;
+mod kernel;
+mod monitor;
+mod panics;
+mod program;
 mod report;
+mod search;
 mod settings;
+mod sim;
+mod standard;
+mod token;
+mod weak;
 
 pub use finding::{Blame, Diagnostic, Finding, Kind, Label, Place, Severity, Site};
+pub use monitor::Model;
+pub use program::{Program, Source};
 pub use report::{Refusal, Report, SourceError, TraceStep, Verdict, harmless};
+pub use search::{explore, replay};
 pub use settings::{Engine, Fault, Level, Settings, Shard};
+pub use token::{Token, TokenError};
 
-/// The text of a program that a front end interprets.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    /// The file, as the user named it.
-    pub path: String,
-    /// Its text, with no byte order mark and with `\n` line ends.
-    pub text: std::sync::Arc<str>,
-}
+use transom_runtime::{Comm, Result};
 
-/// A schedule.
-#[derive(Clone, Debug)]
-pub struct Token;
-
-impl std::fmt::Display for Token {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("")
-    }
+/// Checks `body` on `ranks` ranks, on every schedule that the standard allows.
+///
+/// For the runtime level or another engine, see [`explore`].
+pub fn check(
+    ranks: usize,
+    body: impl Fn(&Comm<Model>) -> Result<()> + Send + Sync + 'static,
+) -> Report {
+    explore(&Program::new(ranks, body), &Settings::default())
 }

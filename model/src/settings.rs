@@ -150,7 +150,7 @@ impl Default for Settings {
             preemptions: 2,
             time_limit: Duration::from_secs(60),
             execution_limit: u64::MAX,
-            step_limit: 20_000_000,
+            step_limit: 5_000_000,
             outcomes: false,
         }
     }

@@ -1,8 +1,14 @@
-//! What a check finds. Findings are typed values, and `describe` alone turns them into words.
+//! What a check finds. Findings are typed values, and only this module turns them into words.
 
+mod describe;
 mod diagnostic;
+mod problem;
+mod races;
+mod stuck;
 
+pub(crate) use describe::describe;
 pub use diagnostic::{Blame, Diagnostic, Kind, Label, Place, Severity, Site};
+pub(crate) use problem::*;
 
 /// One distinct fault, with a schedule that shows it.
 #[derive(Clone, Debug)]

@@ -8,6 +8,7 @@ mod refusal;
 mod snippet;
 mod verdict;
 
+pub(crate) use locate::Files;
 pub use refusal::{Refusal, SourceError};
 pub use snippet::harmless;
 

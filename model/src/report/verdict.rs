@@ -26,7 +26,7 @@ impl Report {
         Report::unchecked(Verdict::Internal, vec![reason.into()])
     }
 
-    pub(super) fn unchecked(verdict: Verdict, reasons: Vec<String>) -> Report {
+    pub(crate) fn unchecked(verdict: Verdict, reasons: Vec<String>) -> Report {
         Report {
             verdict,
             reasons,

@@ -1,0 +1,127 @@
+//! Bugs that real runtimes have shipped, to show that a check would find them.
+//!
+//! A *mutant* takes one guard out of our own protocols. A *reconstruction* decorates a window
+//! with state that our design does not have, built from the platform's primitives, and goes wrong
+//! as the original did: only on some schedules. Neither exists in a real process.
+
+mod crossed_windows;
+mod during_copy;
+mod foreign_thread;
+mod progress_lock;
+mod shared_acks;
+
+use crate::sim::Sim;
+use crate::{Fault, monitor};
+use std::sync::Arc;
+use transom_runtime::backend::{BackendWindow, Operation, Synchronise};
+use transom_runtime::memory::Memory;
+use transom_runtime::platform::{Mutant, Mutex as _, Platform};
+use transom_runtime::{Rank, Result};
+
+type Word = <Sim as Platform>::Word;
+type Counter = <Sim as Platform>::Counter;
+type Mutex<T> = <Sim as Platform>::Mutex<T>;
+
+impl Fault {
+    /// The guard that this fault takes away, unless it is a reconstruction.
+    pub(crate) fn mutant(self) -> Option<Mutant> {
+        match self {
+            Fault::StallWithoutProgress => Some(Mutant::StallWithoutProgress),
+            Fault::WeakWait => Some(Mutant::WeakWait),
+            Fault::WeakMutex => Some(Mutant::WeakMutex),
+            Fault::WeakFlush => Some(Mutant::WeakFlush),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_on(mutant: Mutant) -> bool {
+    monitor::fault().and_then(Fault::mutant) == Some(mutant)
+}
+
+pub fn reset() {
+    crossed_windows::reset();
+}
+
+/// What a reconstruction does in place of a window's calls.
+trait Decorator: Send + Sync + 'static {
+    fn issue(&self, inner: &dyn BackendWindow, operation: Operation<'_>) -> Result<()> {
+        inner.issue(operation)
+    }
+
+    fn synchronise(&self, inner: &dyn BackendWindow, call: Synchronise<'_>) -> Result<bool> {
+        inner.synchronise(call)
+    }
+}
+
+struct Decorated<D>(D, Box<dyn BackendWindow>);
+
+impl<D: Decorator> BackendWindow for Decorated<D> {
+    fn issue(&self, operation: Operation<'_>) -> Result<()> {
+        self.0.issue(&*self.1, operation)
+    }
+
+    fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {
+        self.0.synchronise(&*self.1, call)
+    }
+
+    fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {
+        self.1.attach(offset, memory)
+    }
+
+    fn detach(&self, offset: usize) -> Result<()> {
+        self.1.detach(offset)
+    }
+
+    fn free(&self) -> Result<()> {
+        self.1.free()
+    }
+}
+
+/// One rank's share of a reconstruction.
+pub enum Reconstruction {
+    DuringCopy,
+    SharedAcks,
+    CrossedWindows,
+    ProgressLock(Arc<Mutex<()>>),
+    ForeignThread(u64),
+}
+
+impl Reconstruction {
+    /// Called by the rank's main thread.
+    pub fn new(fault: Fault) -> Option<Self> {
+        Some(match fault {
+            Fault::FlushDuringCopy => Reconstruction::DuringCopy,
+            Fault::FlushSharedAcks => Reconstruction::SharedAcks,
+            Fault::PscwCrossedWindows => Reconstruction::CrossedWindows,
+            Fault::ProgressLockHeld => Reconstruction::ProgressLock(Arc::new(Mutex::new(()))),
+            Fault::ForeignThreadState => Reconstruction::ForeignThread(Sim::thread()),
+            Fault::StallWithoutProgress | Fault::WeakWait | Fault::WeakMutex | Fault::WeakFlush => {
+                return None;
+            }
+        })
+    }
+
+    pub fn decorate(
+        &self,
+        inner: Box<dyn BackendWindow>,
+        rank: Rank,
+        size: usize,
+    ) -> Box<dyn BackendWindow> {
+        match self {
+            Reconstruction::DuringCopy => {
+                Box::new(Decorated(during_copy::Buffers::new(size), inner))
+            }
+            Reconstruction::SharedAcks => Box::new(Decorated(shared_acks::Acks::new(), inner)),
+            Reconstruction::CrossedWindows => {
+                Box::new(Decorated(crossed_windows::Credits::new(rank, size), inner))
+            }
+            Reconstruction::ProgressLock(lock) => {
+                Box::new(Decorated(progress_lock::Progress(lock.clone()), inner))
+            }
+            Reconstruction::ForeignThread(own) => {
+                Box::new(Decorated(foreign_thread::OwnThread(*own), inner))
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The words for each problem.
+
+use super::problem::{Bytes, Ending, Problem, Promise, Use};
+use super::{Blame, Diagnostic, Label, Place, Severity, Site, races, stuck};
+use std::fmt;
+use transom_runtime::{Assert, Error};
+
+/// The part of a diagnostic that depends on the problem.
+#[derive(Default)]
+pub struct Words {
+    pub message: String,
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+}
+
+impl Words {
+    pub fn new(message: impl Into<String>) -> Self {
+        Words { message: message.into(), ..Words::default() }
+    }
+
+    pub fn at(mut self, place: &Place, text: impl Into<String>) -> Self {
+        self.labels.push(Label {
+            place: place.clone(),
+            text: text.into(),
+            primary: true,
+            window: None,
+        });
+        self
+    }
+
+    /// Labels `place`, if there is one, with who is there and `does`.
+    fn by(self, place: Option<&Place>, does: &str) -> Self {
+        place.into_iter().fold(self, |words, place| words.at(place, format!("{place} {does}")))
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.thread {
+            0 => write!(f, "{}", self.rank),
+            thread => write!(f, "{} thread {thread}", self.rank),
+        }
+    }
+}
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "bytes {:?} of {} on {}", self.range, self.name, self.owner)
+    }
+}
+
+/// With `program_is_valid`, the program level has been verified, so any fault is the runtime's.
+pub fn describe(problem: &Problem, program_is_valid: bool) -> Diagnostic {
+    let by_runtime = match problem {
+        Problem::Refused { by_runtime, .. } | Problem::Panic { by_runtime, .. } => *by_runtime,
+        Problem::Stuck { blame, .. } => *blame == Blame::Runtime,
+        Problem::Broken { .. } | Problem::Verbs(_) => true,
+        _ => false,
+    };
+    let blame = if by_runtime || program_is_valid { Blame::Runtime } else { Blame::Program };
+    let Words { message, labels, notes, help } = words(problem);
+    let (kind, rule) = (problem.kind(), problem.rule());
+    Diagnostic { kind, rule, severity: Severity::Error, blame, message, labels, notes, help }
+}
+
+fn words(problem: &Problem) -> Words {
+    match problem {
+        Problem::Refused { place, error, by_runtime: true } => {
+            Words::new(format!("a valid call fails: {error}"))
+                .by(place.as_ref(), "gets the error here")
+        }
+        Problem::Refused { place, error, .. } => Words {
+            help: mend(error),
+            ..Words::new(error.to_string()).by(place.as_ref(), "fails here")
+        },
+        Problem::Panic { place, message, by_runtime: true } => {
+            Words::new(format!("the runtime crashes: {message}"))
+                .by(place.as_ref(), "is in this call")
+        }
+        Problem::Panic { place, message, .. } => {
+            Words::new(message).by(place.as_ref(), "panics here")
+        }
+        Problem::Race { rule, first, second, bytes, ordered, edge } => {
+            races::words(*rule, [first, second], bytes, *ordered, edge.as_ref())
+        }
+        Problem::Lifetime { access, end, ending, bytes } => lifetime(access, end, *ending, bytes),
+        Problem::Uninitialised { access, bytes } => Words::new(format!(
+            "`{}` computes with window bytes that were never written",
+            access.call
+        ))
+        .by(Some(&access.place), &format!("uses {bytes}"))
+        .help("store a first value there, and synchronise before any rank accumulates"),
+        Problem::FalseAssertion { assertion, place, witness } => {
+            false_assertion(*assertion, place, witness.as_ref())
+        }
+        Problem::UnmatchedAssertion { assertion, with, without } => {
+            let name = assertion_name(*assertion);
+            Words::new(format!("only one of two matching calls asserts `{name}`"))
+                .by(Some(with), &format!("asserts `{name}`"))
+                .by(Some(without), "does not")
+                .help(format!("give `{name}` to every matching call, or to none"))
+        }
+        Problem::LockedWhileExposed { lock, post } => {
+            Words::new("a window may be locked and exposed at the same time")
+                .by(Some(lock), "locks it")
+                .by(Some(post), "exposes it")
+                .help(
+                    "end one of the two epochs, and synchronise the ranks before the other begins",
+                )
+        }
+        Problem::Stuck { blocked, cycle, blame } => stuck::words(blocked, cycle, *blame),
+        Problem::Broken { promise, place, call, other } => {
+            broken(*promise, place, call, other.as_ref())
+        }
+        Problem::Verbs(rule) => Words::new(format!("the runtime breaks a rule of the NIC: {rule}")),
+    }
+}
+
+fn assertion_name(assertion: Assert) -> String {
+    assertion.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+}
+
+fn false_assertion(assertion: Assert, place: &Place, witness: Option<&Place>) -> Words {
+    let (fact, does) = match (assertion, witness) {
+        (Assert::NOSTORE, _) => {
+            ("the window was stored to since the last synchronisation", "stores to it")
+        }
+        (Assert::NOPUT, _) => ("an operation updates the window in this epoch", "updates it"),
+        (_, Some(_)) => {
+            ("a conflicting lock may be held at the same time", "takes the conflicting lock")
+        }
+        (_, None) => ("the matching post may not have happened yet", ""),
+    };
+    let name = assertion_name(assertion);
+    Words::new(format!("a call asserts `{name}`, but {fact}"))
+        .by(Some(place), &format!("asserts `{name}`"))
+        .by(witness, does)
+        .help(format!("remove `{name}`, or synchronise so that it holds"))
+}
+
+fn lifetime(access: &Use, end: &Place, ending: Ending, bytes: &Bytes) -> Words {
+    let (call, name) = (access.call, &bytes.name);
+    let (message, ends) = match (ending, &end.site) {
+        (Ending::Release, Site::Span(_)) => {
+            (format!("{name} ends while `{call}` may still use it"), "ends its scope here")
+        }
+        (Ending::Release, _) => (
+            format!("{name} is dropped while `{call}` may still use it"),
+            "drops it after this call",
+        ),
+        (Ending::Detach, _) => {
+            (format!("{name} is detached while `{call}` may still use it"), "detaches it here")
+        }
+        (Ending::Free, _) => {
+            (format!("`{call}` may use {name} after its window is freed"), "frees the window here")
+        }
+    };
+    let help = match ending {
+        Ending::Free => "finish with the window's memory before freeing the window".to_owned(),
+        _ => format!("{} before the memory ends", races::completion(access)),
+    };
+    Words::new(message)
+        .by(Some(&access.place), &format!("uses {bytes}"))
+        .by(Some(end), ends)
+        .help(help)
+}
+
+fn broken(promise: Promise, place: &Place, call: &str, other: Option<&Place>) -> Words {
+    let (message, here, there) = match promise {
+        Promise::Landed => (
+            "returns before an operation's data has landed",
+            "returns from this call",
+            "issued the operation",
+        ),
+        Promise::Exclusion => {
+            ("returns while a conflicting lock is held", "gets the lock", "still holds it")
+        }
+        Promise::MatchingEpoch => (
+            "returns before the other side has made the matching call",
+            "returns from this call",
+            "",
+        ),
+        Promise::MemoryOrder => (
+            "uses bytes that the runtime's atomics do not order after an earlier access",
+            "may see stale bytes here",
+            "made the earlier access",
+        ),
+    };
+    Words::new(format!("`{call}` {message}")).by(Some(place), here).by(other, there)
+}
+
+fn mend(error: &Error) -> Option<String> {
+    Some(match error {
+        Error::NoEpoch { .. } => "open an epoch first, with `fence`, `start`, `lock` or `lock_all`".to_owned(),
+        Error::NotOpened { opener, .. } => format!("call `{opener}` on this window first"),
+        Error::EpochOverlap { .. } | Error::EpochLeftOpen { .. } => "close that epoch first".to_owned(),
+        Error::EpochInTransition { .. } => "open the epoch before the threads use it, and close it after they have joined".to_owned(),
+        Error::FalseNoprecede => "remove `noprecede` from this fence on every rank".to_owned(),
+        Error::FalseNoLocks => "create the window without `no_locks`".to_owned(),
+        Error::OutsideWindow { .. } => "compare the displacement and count with the size that the target gave".to_owned(),
+        Error::NotAttached { .. } => {
+            "stay within a region, and synchronise with the target after its attach and before its detach".to_owned()
+        }
+        Error::ThreadsUnderSingle | Error::NotMainThread { .. } | Error::NotSerialized { .. } => {
+            "ask for the thread level `multiple`".to_owned()
+        }
+        Error::ConcurrentCollectives { .. } => "let one thread make the collective calls".to_owned(),
+        _ => return None,
+    })
+}

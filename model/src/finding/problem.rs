@@ -1,0 +1,274 @@
+//! Each thing that can be wrong, as a value.
+
+use super::{Blame, Kind, Place, Site};
+use crate::hash::hash;
+use std::ops::Range;
+use std::sync::Arc;
+use transom_runtime::{Assert, Error, ErrorKind, Rank};
+
+/// The kind of epoch that an operation is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Epoch {
+    Fence,
+    Start,
+    Lock,
+}
+
+/// What some bytes are to an access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The program loads or stores them itself.
+    Plain,
+    Origin,
+    Result,
+    Target,
+    /// Their window is freed.
+    Free,
+}
+
+/// One side of a conflict.
+#[derive(Clone, Debug)]
+pub struct Use {
+    pub place: Place,
+    pub call: &'static str,
+    pub role: Role,
+    pub writes: bool,
+    /// The epoch and target of an operation.
+    pub operation: Option<(Epoch, Rank)>,
+}
+
+/// Some bytes of a buffer or window.
+#[derive(Clone, Debug)]
+pub struct Bytes {
+    pub name: Arc<str>,
+    pub owner: Rank,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum RaceRule {
+    /// An operation's own buffer is used before it completes at the origin.
+    OriginBuffer,
+    /// A load or store meets an operation at its target.
+    WindowAccess,
+    /// The same, in a loop that waits for the operation.
+    PlainPolling,
+    /// Two operations meet at their target.
+    Operations,
+    AccumulateTypes,
+    AccumulateOps,
+    PlainAccesses,
+    /// Two ranks' plain accesses to a shared window are ordered, but not fenced.
+    MissingSync,
+}
+
+/// How memory ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+pub enum Ending {
+    #[strum(serialize = "buffer-released")]
+    Release,
+    #[strum(serialize = "region-detached")]
+    Detach,
+    #[strum(serialize = "window-freed")]
+    Free,
+}
+
+/// What the runtime owes a valid program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Promise {
+    /// A completed operation has written all of its bytes.
+    Landed,
+    /// Conflicting locks are never held together.
+    Exclusion,
+    /// A start and a wait return only after the matching post and complete.
+    MatchingEpoch,
+    /// Accesses that the standard orders are ordered in the memory model.
+    MemoryOrder,
+}
+
+/// A thread that cannot go on.
+#[derive(Clone, Debug)]
+pub struct Blocked {
+    pub place: Place,
+    pub state: State,
+    pub window: Option<Arc<str>>,
+    /// The ranks that it waits for, each with a thread if it is a particular one.
+    pub awaits: Vec<(Rank, Option<usize>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// In the named call.
+    Calling(&'static str),
+    /// In a call that only some libraries would block in.
+    MayBlock(&'static str),
+    Polling,
+    /// Its rank's program has ended.
+    Finished,
+}
+
+#[derive(Clone, Debug)]
+pub enum Problem {
+    /// A call returned an error, or the program gave up with one.
+    Refused {
+        place: Option<Place>,
+        error: Error,
+        by_runtime: bool,
+    },
+    Panic {
+        place: Option<Place>,
+        message: String,
+        by_runtime: bool,
+    },
+    /// With `ordered`, the first access starts before the second, by way of `edge`.
+    Race {
+        rule: RaceRule,
+        first: Use,
+        second: Use,
+        bytes: Bytes,
+        ordered: bool,
+        edge: Option<(Place, &'static str)>,
+    },
+    Lifetime {
+        access: Use,
+        end: Place,
+        ending: Ending,
+        bytes: Bytes,
+    },
+    Uninitialised {
+        access: Use,
+        bytes: Bytes,
+    },
+    FalseAssertion {
+        assertion: Assert,
+        place: Place,
+        witness: Option<Place>,
+    },
+    UnmatchedAssertion {
+        assertion: Assert,
+        with: Place,
+        without: Place,
+    },
+    LockedWhileExposed {
+        lock: Place,
+        post: Place,
+    },
+    /// `cycle` indexes `blocked`.
+    Stuck {
+        blocked: Vec<Blocked>,
+        cycle: Vec<usize>,
+        blame: Blame,
+    },
+    Broken {
+        promise: Promise,
+        place: Place,
+        call: &'static str,
+        other: Option<Place>,
+    },
+    /// The protocol asked of the NIC what verbs forbids.
+    Verbs(String),
+}
+
+impl Problem {
+    pub fn false_assertion(assertion: Assert, place: &Place, witness: Option<&Place>) -> Problem {
+        Problem::FalseAssertion { assertion, place: place.clone(), witness: witness.cloned() }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Problem::Refused { by_runtime: true, .. }
+            | Problem::Broken { .. }
+            | Problem::Verbs(_) => Kind::Protocol,
+            Problem::Refused { error, .. } => match error.kind() {
+                ErrorKind::Epoch => Kind::Epoch,
+                ErrorKind::Bounds => Kind::Bounds,
+                ErrorKind::ThreadLevel => Kind::ThreadLevel,
+                ErrorKind::Argument => Kind::Argument,
+                ErrorKind::Assertion => Kind::Assertion,
+                ErrorKind::Crash | ErrorKind::System => Kind::Crash,
+            },
+            Problem::Panic { message, by_runtime, .. } => {
+                // These are how the language and its library begin their own panics.
+                let own = ["attempt to ", "index out of ", "range ", "called `"];
+                if *by_runtime || own.iter().any(|own| message.starts_with(own)) {
+                    Kind::Crash
+                } else {
+                    Kind::Assertion
+                }
+            }
+            Problem::Race { .. } => Kind::Race,
+            Problem::Lifetime { .. } => Kind::Lifetime,
+            Problem::Uninitialised { .. } => Kind::Uninitialised,
+            Problem::FalseAssertion { .. }
+            | Problem::UnmatchedAssertion { .. }
+            | Problem::LockedWhileExposed { .. } => Kind::Epoch,
+            Problem::Stuck { blocked, .. }
+                if blocked.iter().any(|thread| thread.state == State::Polling) =>
+            {
+                Kind::Livelock
+            }
+            Problem::Stuck { .. } => Kind::Deadlock,
+        }
+    }
+
+    pub fn rule(&self) -> &'static str {
+        match self {
+            Problem::Refused { by_runtime: true, .. } => "valid-call-failed",
+            Problem::Refused { error, .. } => error.rule(),
+            Problem::Panic { .. } => "panic",
+            Problem::Race { rule, .. } => rule.into(),
+            Problem::Lifetime { ending, .. } => ending.into(),
+            Problem::Uninitialised { .. } => "unwritten-accumulate",
+            Problem::FalseAssertion { assertion, .. } => match *assertion {
+                Assert::NOCHECK => "false-nocheck",
+                Assert::NOSTORE => "false-nostore",
+                _ => "false-noput",
+            },
+            Problem::UnmatchedAssertion { .. } => "unmatched-assertion",
+            Problem::LockedWhileExposed { .. } => "locked-while-exposed",
+            Problem::Stuck { blame: Blame::Runtime, .. } => "runtime-hangs",
+            Problem::Stuck { .. } if self.kind() == Kind::Livelock => "endless-poll",
+            Problem::Stuck { .. } => "no-progress",
+            Problem::Broken { promise, .. } => promise.into(),
+            Problem::Verbs(_) => "verbs-limit",
+        }
+    }
+
+    /// Equal for two problems that are one fault: the same rule at the same lines, on any ranks.
+    ///
+    /// One hang stands for all. The threads that a fault leaves blocked differ from schedule to
+    /// schedule, and there are as many such sets as there are schedules.
+    pub fn identity(&self) -> u64 {
+        let places = match self {
+            Problem::Refused { place, .. } | Problem::Panic { place, .. } => [place.as_ref(), None],
+            Problem::Race { first, second, .. } => [Some(&first.place), Some(&second.place)],
+            Problem::Lifetime { access, end, .. } => [Some(&access.place), Some(end)],
+            Problem::Uninitialised { access, .. } => [Some(&access.place), None],
+            Problem::FalseAssertion { place, .. } | Problem::Broken { place, .. } => {
+                [Some(place), None]
+            }
+            Problem::UnmatchedAssertion { with, .. } => [Some(with), None],
+            Problem::LockedWhileExposed { lock, post } => [Some(lock), Some(post)],
+            Problem::Stuck { .. } | Problem::Verbs(_) => [None, None],
+        };
+        let mut sites: [Option<&Site>; 2] = places.map(|place| place.map(|place| &place.site));
+        sites.sort();
+        hash((self.rule(), sites))
+    }
+
+    /// Whether the values that the program reads afterwards mean nothing.
+    pub fn spoils_data(&self) -> bool {
+        match self {
+            Problem::Refused { error, .. } => matches!(error, Error::NotAttached { .. }),
+            Problem::Panic { .. } | Problem::Stuck { .. } => false,
+            _ => true,
+        }
+    }
+
+    /// Whether it could be a mere consequence of such values.
+    pub fn follows_from_data(&self) -> bool {
+        matches!(self.kind(), Kind::Assertion | Kind::Crash | Kind::Livelock)
+    }
+}

@@ -1,0 +1,207 @@
+//! Recognises a thread that polls.
+//!
+//! Each round of a loop gets two signatures. The weak one covers the calls and what they fetched.
+//! The strong one adds every load and store, and the thread's variables. A round with the same
+//! strong signature as the one before, and no effect on anyone else, is a proven repeat. A loop
+//! whose weak signature keeps repeating may be counting its rounds, and is cut.
+//!
+//! An interpreter marks its loops. In a Rust closure any line that polls twice with no effect in
+//! between is taken for the head of one, and nothing can be proven about it.
+
+use crate::Site;
+use crate::hash::hash;
+use crate::kernel::Poll;
+use transom_runtime::backend::{Action, Operation, Update};
+use transom_runtime::memory::{Memory, Source};
+use transom_runtime::{Datatype, Rank, WindowId, bits};
+
+/// A loop that counts its polls is cut after so many failures.
+const FAILURES: u32 = 3;
+
+/// What kind of thing a thread does in a loop.
+#[derive(Clone, Copy)]
+pub struct Deed {
+    /// Only the strong signature covers it.
+    pub private: bool,
+    /// Its result can depend on other threads.
+    pub polls: bool,
+    /// Other threads can tell that it happened.
+    pub effect: bool,
+}
+
+impl Deed {
+    pub const PLAIN: Deed = Deed { private: false, polls: false, effect: false };
+    pub const POLL: Deed = Deed { polls: true, ..Deed::PLAIN };
+    pub const EFFECT: Deed = Deed { effect: true, ..Deed::PLAIN };
+}
+
+#[derive(Clone, Copy, Default)]
+struct Round {
+    weak: u64,
+    strong: u64,
+    length: u64,
+    polls: bool,
+    effect: bool,
+    /// It began exactly as the round before ran.
+    began_alike: bool,
+}
+
+#[derive(Default)]
+struct Watch {
+    round: Round,
+    previous: Option<Round>,
+    failures: u32,
+    woken: bool,
+    /// The loop's name, while it is being cut.
+    cut: Option<u64>,
+}
+
+impl Watch {
+    fn feed(&mut self, signature: u64, deed: Deed) {
+        let round = &mut self.round;
+        round.strong = hash((round.strong, signature));
+        round.polls |= deed.polls;
+        round.effect |= deed.effect;
+        if !deed.private {
+            round.weak = hash((round.weak, signature));
+            round.length += 1;
+            round.began_alike |= self
+                .previous
+                .is_some_and(|last| (last.length, last.weak) == (round.length, round.weak));
+        }
+    }
+
+    fn go_round(&mut self, variables: Option<u64>, name: u64, is_finite: bool) -> Option<Poll> {
+        let mut round = std::mem::take(&mut self.round);
+        round.strong = hash((round.strong, variables));
+        let previous = self.previous.replace(round);
+        let same = variables.is_some() && previous.is_some_and(|last| last.strong == round.strong);
+        let fails = round.polls && (same || !round.effect);
+        let alike = previous.is_some_and(|last| last.weak == round.weak);
+        self.failures = if fails && alike { self.failures + 1 } else { fails.into() };
+        let poll = match (same && !round.effect, self.woken) {
+            (true, true) => Some(Poll::RepeatsAgain),
+            (true, false) => Some(Poll::Repeats),
+            (false, _) => (self.failures >= FAILURES && !is_finite).then_some(Poll::Cut),
+        };
+        self.woken = poll.is_some();
+        self.cut = (poll == Some(Poll::Cut)).then_some(name);
+        poll
+    }
+
+    /// The name of a loop that was cut, and has now ended although it saw nothing new.
+    fn ended_by_itself(&self) -> Option<u64> {
+        self.cut.filter(|_| self.round.began_alike || !self.round.polls)
+    }
+}
+
+/// An operation whose result will show whether it changed anything.
+struct Fetch {
+    window: WindowId,
+    target: Rank,
+    result: Memory,
+    change: Option<(Datatype, Update, Vec<u8>, u64)>,
+}
+
+/// One thread's loops.
+#[derive(Default)]
+pub struct Loops {
+    marked: Vec<Watch>,
+    guessed: Vec<(Site, Watch)>,
+    fetches: Vec<Fetch>,
+    /// The loops that have turned out to end by themselves.
+    pub finite: Vec<u64>,
+}
+
+impl Loops {
+    pub fn is_marked(&self) -> bool {
+        !self.marked.is_empty()
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.is_marked() || !self.guessed.is_empty()
+    }
+
+    pub fn begin(&mut self) {
+        self.marked.push(Watch::default());
+    }
+
+    pub fn end(&mut self) {
+        self.finite.extend(self.marked.pop().and_then(|watch| watch.ended_by_itself()));
+    }
+
+    pub fn again(&mut self, variables: u64, name: u64, is_finite: bool) -> Option<Poll> {
+        self.give_up_on_fetches();
+        self.marked.last_mut()?.go_round(Some(variables), name, is_finite)
+    }
+
+    /// The thread is about to poll at `site`, outside any marked loop.
+    pub fn guess(&mut self, site: &Site, name: u64, is_finite: bool) -> Option<Poll> {
+        if self.guessed.iter().any(|(head, _)| head == site) {
+            self.give_up_on_fetches();
+        }
+        match self.guessed.iter_mut().find(|(head, _)| head == site) {
+            Some((_, watch)) => watch.go_round(None, name, is_finite),
+            None => {
+                self.guessed.push((site.clone(), Watch::default()));
+                None
+            }
+        }
+    }
+
+    pub fn observe(&mut self, signature: u64, deed: Deed) {
+        if deed.effect {
+            self.finite
+                .extend(self.guessed.drain(..).filter_map(|(_, watch)| watch.ended_by_itself()));
+        }
+        let guessed = self.guessed.iter_mut().map(|(_, watch)| watch);
+        self.marked.iter_mut().chain(guessed).for_each(|watch| watch.feed(signature, deed));
+    }
+
+    pub fn issue(&mut self, site: &Site, window: WindowId, operation: Operation<'_>) {
+        let Operation { target, offset, len, action } = operation;
+        let change = match action {
+            Action::Accumulate(a) => {
+                let compare = a.compare.map_or(0, |compare| bits(&compare.to_vec()));
+                a.operand.map(|operand| (a.datatype, a.update, operand.to_vec(), compare))
+            }
+            Action::Put(_) | Action::Get(_) => None,
+        };
+        let deed = if action.result().is_some() { Deed::POLL } else { Deed::EFFECT };
+        self.observe(hash((site, window, target, offset, len)), deed);
+        self.fetches.extend(action.result().map(|result| Fetch {
+            window,
+            target,
+            result: result.retain(),
+            change,
+        }));
+    }
+
+    /// The thread's operations on `target` of `window` have completed.
+    pub fn complete(&mut self, window: WindowId, target: Option<Rank>) {
+        let is_done = |fetch: &mut Fetch| {
+            fetch.window == window && target.is_none_or(|target| target == fetch.target)
+        };
+        for Fetch { result, change, .. } in self.fetches.extract_if(.., is_done).collect::<Vec<_>>()
+        {
+            let fetched = Source::Held(result.all()).to_vec();
+            let effect = change.is_some_and(|(datatype, update, operands, compare)| {
+                let mut elements =
+                    fetched.chunks(datatype.size()).map(bits).zip(operands.chunks(datatype.size()));
+                elements.any(|(old, operand)| {
+                    update
+                        .apply(datatype, old, bits(operand), compare)
+                        .is_some_and(|new| new != old)
+                })
+            });
+            self.observe(hash(&fetched), Deed { effect, ..Deed::PLAIN });
+        }
+    }
+
+    /// An operation that outlasts its round counts as an effect.
+    fn give_up_on_fetches(&mut self) {
+        if !std::mem::take(&mut self.fetches).is_empty() {
+            self.observe(0, Deed::EFFECT);
+        }
+    }
+}

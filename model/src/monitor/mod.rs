@@ -1,0 +1,116 @@
+//! Watches a program from above whichever library it runs on.
+//!
+//! It knows where each thread is and what things are called, turns errors and panics into
+//! findings, recognises polling, explains hangs, and at the runtime level holds the protocols to
+//! their promises. It sees calls and returns, and nothing of how a library does them.
+
+mod blocks;
+mod events;
+mod ledger;
+mod loops;
+mod machine;
+mod model;
+mod promises;
+mod ranks;
+mod state;
+mod threads;
+mod wait_for;
+mod window;
+
+pub use machine::Machine;
+pub use model::Model;
+pub use promises::written;
+pub use ranks::run_ranks;
+pub use state::{Found, Observed, Setup};
+
+use crate::finding::{Bytes, Problem, Promise};
+use crate::{Fault, Place};
+use state::{Monitor, with};
+use std::ops::Range;
+use transom_runtime::Error;
+
+/// Starts an execution.
+pub fn begin(setup: Setup) {
+    with(|monitor| *monitor = Monitor::new(setup));
+}
+
+/// What has come of the execution, without what may only follow from another finding.
+pub fn finish() -> Observed {
+    with(|monitor| {
+        let mut observed = std::mem::take(&mut monitor.observed);
+        if observed.found.iter().any(|found| found.problem.spoils_data()) {
+            observed.found.retain(|found| !found.problem.follows_from_data());
+        }
+        let complete = monitor.setup.wants_outcome && monitor.finished_ranks == monitor.setup.ranks;
+        observed.outcome =
+            complete.then(|| monitor.seen.iter().fold(0, |sum: u64, seen| sum.wrapping_add(*seen)));
+        observed
+    })
+}
+
+/// No thread has to go on. `could_return` says of a thread's index whether it might.
+pub fn stuck(could_return: impl Fn(usize) -> bool) {
+    with(|monitor| {
+        // Letting one such thread go on often leads to the next hang, which is the same finding.
+        let explained = monitor
+            .observed
+            .found
+            .iter()
+            .any(|found| matches!(found.problem, Problem::Stuck { .. }));
+        if !monitor.faulted
+            && !explained
+            && let Some(problem) = monitor.explain_hang(could_return)
+        {
+            monitor.report(problem);
+        }
+    });
+}
+
+pub fn report(problem: Problem) {
+    with(|monitor| monitor.report(problem));
+}
+
+/// The running thread's access is not ordered after that of `other`, although it should be.
+pub fn unordered(other: Option<Place>) {
+    with(|monitor| monitor.broken(Promise::MemoryOrder, other));
+}
+
+/// Ends the running thread because of `error`.
+pub fn abort(error: &Error) -> ! {
+    let machine = with(|monitor| {
+        monitor.refuse(error, false);
+        monitor.setup.machine
+    });
+    machine.halt()
+}
+
+/// Where the running thread is, and the name of its call.
+pub fn current_call() -> (Place, &'static str) {
+    with(|monitor| {
+        let thread = monitor.me();
+        (thread.place.clone(), thread.call)
+    })
+}
+
+/// Where the running thread is, if it is one of the program's.
+pub fn place() -> Option<Place> {
+    with(|monitor| Some(monitor.program_thread()?.place.clone()))
+}
+
+pub fn bytes(range: Range<usize>) -> Bytes {
+    with(|monitor| monitor.blocks.bytes(range))
+}
+
+/// Whether the running thread is in a loop that may never end.
+pub fn is_polling() -> bool {
+    with(|monitor| monitor.me().loops.is_marked())
+}
+
+/// Whether other threads of its rank may be running.
+pub fn is_threaded() -> bool {
+    with(|monitor| monitor.me().threaded)
+}
+
+pub fn fault() -> Option<Fault> {
+    with(|monitor| monitor.setup.fault)
+}

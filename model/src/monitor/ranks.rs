@@ -1,0 +1,54 @@
+//! Starts the ranks of one execution.
+
+use super::machine::Machine;
+use super::model::{Library, Model};
+use super::state::{Setup, with};
+use super::threads::guarded;
+use crate::hash::hash;
+use crate::sim::{self, Sim, SimNic};
+use crate::standard::{self, Standard};
+use crate::weak::{InstantNic, Loom};
+use crate::{Place, Program, Site};
+use std::panic::Location;
+use std::sync::Mutex;
+use transom_runtime::platform::Platform;
+use transom_runtime::protocols::Protocols;
+use transom_runtime::protocols::ib::Nic;
+use transom_runtime::{Rank, Transport, run_rank};
+
+/// The whole of one execution, as its main thread runs it.
+pub fn run_ranks(program: &Program) {
+    let setup = with(|monitor| monitor.setup);
+    let size = setup.ranks;
+    setup.machine.set_quiet(true);
+    standard::reset(if setup.machine == Machine::Standard { size } else { 0 });
+    sim::reset();
+    crate::faults::reset();
+    // Every NIC listens before any rank starts, as a launcher would arrange.
+    let library = |rank| match setup.machine {
+        Machine::Standard => None,
+        Machine::Sim => Some(Library::Sim(connect(Sim, SimNic(rank), rank, setup))),
+        Machine::Loom => Some(Library::Loom(connect(Loom, InstantNic(rank), rank, setup))),
+    };
+    let libraries = Mutex::new(Rank::all(size).map(library).collect::<Vec<_>>());
+    setup.machine.team(size, &|index| {
+        let rank = Rank(index);
+        let place = Place { site: Site::Rust(Location::caller()), rank, thread: 0 };
+        with(|monitor| monitor.begin_thread(place, hash(rank), false, false));
+        let library = libraries.lock().ok().and_then(|mut libraries| libraries[index].take());
+        let library = library.unwrap_or_else(|| Library::Standard(Standard::new(rank, size)));
+        guarded(|| run_rank(Model::new(library), program.thread_level, |comm| program.run(comm)));
+        with(|monitor| {
+            monitor.end_thread();
+            monitor.finished_ranks += 1;
+        });
+    });
+}
+
+fn connect<P: Platform>(platform: P, nic: impl Nic, rank: Rank, setup: Setup) -> Protocols<P> {
+    match setup.transport {
+        Transport::Shm => Protocols::shm(platform, rank, setup.ranks),
+        Transport::Ib => Protocols::ib(platform, rank, setup.ranks, Box::new(nic), setup.depths),
+    }
+    .unwrap_or_else(|error| panic!("the runtime cannot start: {error}"))
+}

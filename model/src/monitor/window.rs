@@ -1,0 +1,152 @@
+//! A checked program's window: every call passes the monitor on its way to the library.
+
+use super::events::before_poll;
+use super::ledger::{Need, Waiting};
+use super::loops::Deed;
+use super::machine::Machine;
+use super::promises;
+use super::state::{Monitor, during, unless_unwinding, with};
+use transom_runtime::backend::{BackendWindow, Operation, Synchronise};
+use transom_runtime::memory::Memory;
+use transom_runtime::{ErrorKind, Rank, Result, WindowId};
+
+pub struct ModelWindow {
+    pub inner: Box<dyn BackendWindow>,
+    pub id: WindowId,
+    pub rank: Rank,
+    pub machine: Machine,
+}
+
+impl ModelWindow {
+    fn begin(&self, polls: bool, detail: impl FnOnce() -> String) -> Result<()> {
+        unless_unwinding()?;
+        // In a team the check of the epoch was the call's step.
+        if !super::is_threaded() {
+            self.machine.begin_call();
+        }
+        if polls {
+            before_poll();
+        }
+        with(|monitor| self.log(monitor, detail));
+        Ok(())
+    }
+
+    fn log(&self, monitor: &mut Monitor, detail: impl FnOnce() -> String) {
+        monitor.log(|monitor, call| {
+            format!("{call} {}{}", monitor.ledger.windows[&self.id].name, detail())
+        });
+    }
+
+    fn call<R>(&self, need: Need, call: impl FnOnce() -> Result<R>) -> Result<R> {
+        during(Waiting::Window(self.id, need), call).inspect_err(|error| {
+            // The epochs were in order, or the call would not have come this far.
+            if error.kind() == ErrorKind::Epoch {
+                with(|monitor| monitor.refuse(error, true));
+            }
+        })
+    }
+
+    /// A call that changes what the window consists of.
+    fn reshape(
+        &self,
+        note: impl FnOnce(&mut Monitor) -> Need,
+        call: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.begin(false, String::new)?;
+        with(|monitor| monitor.observe((), Deed::EFFECT));
+        self.call(with(note), call)
+    }
+}
+
+fn detail(call: Synchronise<'_>) -> String {
+    use Synchronise::*;
+    match call {
+        Post(group, _) | Start(group, _) => {
+            format!(" with ranks {:?}", group.iter().map(|rank| rank.0).collect::<Vec<_>>())
+        }
+        Lock(Some(target), lock, _) => format!(" on {target}, {lock}"),
+        Unlock(Some(target), ..) | Flush(Some(target)) | FlushLocal(Some(target)) => {
+            format!(" on {target}")
+        }
+        _ => String::new(),
+    }
+}
+
+impl BackendWindow for ModelWindow {
+    fn issue(&self, operation: Operation<'_>) -> Result<()> {
+        let Operation { target, offset, len, action } = operation;
+        self.begin(action.result().is_some(), || {
+            format!(" on {target}, bytes {:?}", offset..offset + len)
+        })?;
+        with(|monitor| {
+            let thread = monitor.me();
+            if thread.loops.is_watching() {
+                thread.loops.issue(&thread.place.site, self.id, operation);
+            }
+        });
+        if self.machine == Machine::Sim {
+            promises::issue(self.id, operation);
+        }
+        self.call(Need::Access(Some(target)), || self.inner.issue(operation))
+    }
+
+    fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {
+        self.begin(matches!(call, Synchronise::Test(_) | Synchronise::Lock(..)), || detail(call))?;
+        if self.machine == Machine::Sim {
+            promises::before(self.id, self.rank, call);
+        }
+        let need = with(|monitor| {
+            let place = monitor.me().place.clone();
+            monitor.ledger.window(self.id).enter(&place, call)
+        });
+        let done = self.call(need, || self.inner.synchronise(call))?;
+        if self.machine == Machine::Sim && done {
+            promises::after(self.id, self.rank, call);
+        }
+        with(|monitor| {
+            monitor.ledger.window(self.id).leave(self.rank, call);
+            let deed = match call {
+                Synchronise::Test(_) if !done => Deed::POLL,
+                Synchronise::Lock(..) => Deed::POLL,
+                Synchronise::Unlock(target, ..)
+                | Synchronise::Flush(target)
+                | Synchronise::FlushLocal(target) => {
+                    monitor.me().loops.complete(self.id, target);
+                    Deed::PLAIN
+                }
+                Synchronise::Sync => Deed::PLAIN,
+                _ => Deed::EFFECT,
+            };
+            monitor.observe((self.id, call), deed);
+            if let Synchronise::Test(_) = call {
+                monitor.sees(done);
+                self.log(monitor, || format!(" returns {done}"));
+            }
+        });
+        Ok(done)
+    }
+
+    fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {
+        let expose = |monitor: &mut Monitor| {
+            monitor.blocks.expose(memory.all().addresses());
+            monitor.promises.expose(self.id, self.rank, offset, memory.all().addresses().start);
+            Need::Nothing
+        };
+        self.reshape(expose, || self.inner.attach(offset, memory))
+    }
+
+    fn detach(&self, offset: usize) -> Result<()> {
+        self.reshape(|_| Need::Nothing, || self.inner.detach(offset))
+    }
+
+    fn free(&self) -> Result<()> {
+        self.machine.set_quiet(true);
+        let begin = |monitor: &mut Monitor| {
+            monitor.ledger.begin_free(self.id, self.rank);
+            Need::Free
+        };
+        self.reshape(begin, || self.inner.free())?;
+        with(|monitor| monitor.ledger.end_free(self.id));
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Source-DPOR with sleep sets (Abdulla, Aronis, Jonsson and Sagonas, POPL 2014).
+//!
+//! After each execution, every race gets a reversal scheduled at its earlier step, unless some
+//! step that can begin the reversed order is already explored there. A sleep set then keeps that
+//! branch from running an order that another has covered.
+//!
+//! Two things go beyond the paper. A select's alternatives are steps of their own that exclude
+//! each other. And a poll that provably repeats itself is not explored past that point: any
+//! schedule in which it goes on equals one with that round left out, which reversing the round's
+//! races reaches.
+
+use super::order::{Order, Race, TooLarge};
+use super::{cuts, thresholds};
+use crate::kernel::trace::{EventId, Prefix};
+use crate::kernel::{ActorId, Choice, Kernel, Kind, Op, Poll};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy)]
+struct Sleeper {
+    choice: Choice,
+    only_reads: bool,
+}
+
+/// One step of the current execution.
+struct Node {
+    taken: Choice,
+    branch: Option<Box<Branch>>,
+}
+
+#[derive(Default)]
+struct Branch {
+    /// Covered here or further up.
+    asleep: SmallVec<[Sleeper; 4]>,
+    todo: SmallVec<[Choice; 2]>,
+}
+
+#[derive(Default)]
+pub struct Dpor {
+    /// Node `n` is event `n + 1`: the first event starts the main thread.
+    nodes: Vec<Node>,
+    /// The first event that differs from the execution before.
+    fresh: EventId,
+    /// Set once the rest of this execution is known to be covered by others.
+    covered_from: Option<Covered>,
+    order: Order,
+}
+
+struct Covered {
+    event: EventId,
+    announced: Vec<(ActorId, Op)>,
+    /// Whether the part before is covered too.
+    wholly: bool,
+}
+
+/// What the analysis of one execution asks for.
+pub enum Next {
+    Continue,
+    Finished,
+    /// Start again with these counters learned.
+    Learn(Vec<u64>),
+}
+
+impl Dpor {
+    /// Returns `None` if the program does not repeat what it did before.
+    pub fn choose(&mut self, kernel: &Kernel, usual: Choice) -> Option<Choice> {
+        let event = kernel.trace.events.len();
+        if let Some(node) = self.nodes.get(event - 1) {
+            return kernel.allows(node.taken).then_some(node.taken);
+        }
+        if self.covered_from.is_some() {
+            return Some(usual);
+        }
+        let asleep = self.still_asleep(kernel);
+        let awake = |choice: &Choice| asleep.iter().all(|sleeper| sleeper.choice != *choice);
+        let choice = Some(usual)
+            .filter(awake)
+            .or_else(|| kernel.certain().chain(kernel.overtaking()).find(awake));
+        let repeats =
+            matches!(kernel.kind(usual.actor), Some(Kind::Park(poll)) if *poll != Poll::Cut);
+        let Some(taken) = choice.filter(|_| !repeats) else {
+            self.covered_from =
+                Some(Covered { event, announced: kernel.announced(), wholly: !repeats });
+            return Some(usual);
+        };
+        let branch = (!asleep.is_empty()).then(|| Box::new(Branch { asleep, ..Branch::default() }));
+        self.nodes.push(Node { taken, branch });
+        Some(taken)
+    }
+
+    /// The last node's sleepers that its step has not disturbed.
+    fn still_asleep(&self, kernel: &Kernel) -> SmallVec<[Sleeper; 4]> {
+        let (Some(Node { branch: Some(branch), .. }), Some(last)) =
+            (self.nodes.last(), kernel.trace.events.last())
+        else {
+            return SmallVec::new();
+        };
+        let undisturbed = |sleeper: &Sleeper| {
+            let kind = kernel.kind(sleeper.choice.actor);
+            sleeper.choice.actor != last.choice.actor
+                && kind.is_some_and(|kind| !kind.conflicts(sleeper.only_reads, &last.op.kind))
+        };
+        branch.asleep.iter().copied().filter(undisturbed).collect()
+    }
+
+    /// Whether the execution has got as far as the one that it was to follow.
+    pub fn followed(&self, kernel: &Kernel) -> bool {
+        kernel.trace.events.len() > self.nodes.len()
+    }
+
+    /// Analyses a finished execution and moves on to the next. With `seek_deadlock`, it also
+    /// returns a part of this execution after which a library that blocks would hang.
+    pub fn finish(
+        &mut self,
+        kernel: &Kernel,
+        seek_deadlock: bool,
+    ) -> Result<(Next, Option<Vec<Choice>>), TooLarge> {
+        let trace = &kernel.trace;
+        let covered = self.covered_from.take().unwrap_or_else(|| Covered {
+            event: trace.events.len(),
+            announced: kernel.announced(),
+            wholly: false,
+        });
+        let events = &trace.events[..covered.event];
+        let prefix =
+            Prefix { trace, events, announced: &covered.announced, actors: kernel.actors.len() };
+        let divides = thresholds::divides(prefix);
+        let seek_deadlock = seek_deadlock && trace.overtook && !covered.wholly;
+        let mut hang = None;
+        if seek_deadlock
+            || !divides.is_empty()
+            || events.iter().any(|event| can_race(&event.op.kind))
+        {
+            self.order.analyse(prefix, self.fresh)?;
+            let crossed = thresholds::crossed(prefix, &self.order, &divides);
+            if !crossed.is_empty() {
+                return Ok((Next::Learn(crossed), None));
+            }
+            for index in 0..self.order.races.len() {
+                self.reverse(prefix, self.order.races[index]);
+            }
+            hang = seek_deadlock.then(|| cuts::find_hang(prefix, &self.order)).flatten();
+        }
+        Ok((self.backtrack(prefix), hang))
+    }
+
+    /// Schedules a step that begins the order in which `race` goes the other way.
+    fn reverse(&mut self, prefix: Prefix<'_>, Race { earlier, later, horizon, immediate }: Race) {
+        let order = &self.order;
+        let between = (earlier + 1..horizon).filter(|&event| order.is_free_of(event, earlier));
+        let initials = immediate
+            .then_some(later)
+            .into_iter()
+            .chain(between.clone().map(|event| prefix.events[event].choice));
+        let branch = self.nodes[earlier - 1].branch.get_or_insert_default();
+        let scheduled = |choice: Choice| {
+            branch.todo.contains(&choice)
+                || branch.asleep.iter().any(|sleeper| sleeper.choice == choice)
+        };
+        if initials.clone().any(scheduled) {
+            return;
+        }
+        // Of the steps in between, one that leads up to the reversal wastes least.
+        let leads_there = |&event: &EventId| {
+            (horizon - 1..=horizon)
+                .any(|last| last < prefix.events.len() && order.precedes(prefix, event, last))
+        };
+        let leading = between.rev().find(leads_there).map(|event| prefix.events[event].choice);
+        branch.todo.extend(immediate.then_some(later).or(leading).or(initials.clone().next()));
+    }
+
+    fn backtrack(&mut self, prefix: Prefix<'_>) -> Next {
+        while let Some(mut node) = self.nodes.pop() {
+            let Some(branch) = &mut node.branch else { continue };
+            let Some(next) = branch.todo.pop() else { continue };
+            self.fresh = self.nodes.len() + 1;
+            branch.asleep.push(Sleeper {
+                choice: node.taken,
+                only_reads: prefix.events[self.fresh].only_read,
+            });
+            node.taken = next;
+            self.nodes.push(node);
+            return Next::Continue;
+        }
+        Next::Finished
+    }
+}
+
+fn can_race(kind: &Kind) -> bool {
+    match kind {
+        Kind::Access(accesses) => !accesses.is_empty(),
+        Kind::Acquire { .. } | Kind::Select(_) => true,
+        Kind::MayBlock(_) | Kind::Park(_) | Kind::Halt => false,
+    }
+}

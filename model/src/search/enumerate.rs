@@ -1,0 +1,36 @@
+//! Plain enumeration: every choice at every step, with no notion of independence.
+//!
+//! It is the oracle that the reduction is held to. The only interleavings that it leaves out are
+//! those within the creation and freeing of windows, which would multiply every search alike.
+
+use crate::kernel::{Choice, Kernel};
+
+#[derive(Default)]
+pub struct Enumerate {
+    /// The choices still to try at each step, the current one last.
+    stack: Vec<Vec<Choice>>,
+}
+
+impl Enumerate {
+    /// Returns `None` if the program does not repeat what it did before.
+    pub fn choose(&mut self, kernel: &Kernel) -> Option<Choice> {
+        let depth = kernel.trace.events.len() - 1;
+        if depth == self.stack.len() {
+            let quiet = kernel.certain().find(|choice| kernel.actors[choice.actor.index()].quiet);
+            self.stack.push(quiet.map_or_else(|| kernel.choices(), |choice| vec![choice]));
+        }
+        self.stack[depth].last().copied().filter(|&choice| kernel.allows(choice))
+    }
+
+    /// Moves on to the next execution. Returns whether there is one.
+    pub fn advance(&mut self) -> bool {
+        while let Some(choices) = self.stack.last_mut() {
+            choices.pop();
+            if !choices.is_empty() {
+                return true;
+            }
+            self.stack.pop();
+        }
+        false
+    }
+}

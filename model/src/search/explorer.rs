@@ -1,0 +1,241 @@
+//! Drives the kernel through the search of one level.
+
+use super::dpor::{Dpor, Next};
+use super::enumerate::Enumerate;
+use super::sample::Sampler;
+use super::tally::{Ending, Tally, Task};
+use crate::hash::hash;
+use crate::kernel::{self, ActorId, Choice, Driver, Kernel, Kind, Plan, Stop};
+use crate::monitor::{self, Machine};
+use crate::token::Schedule;
+use crate::{Engine, Settings};
+use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// After its first finding the search goes on for so much work, in case there are others. It is
+/// counted, not timed, so that the same findings come out on every machine.
+const AFTERMATH: u64 = 400_000;
+
+/// What starting an execution costs, in steps.
+const EXECUTION_WORK: u64 = 100;
+
+/// `auto` samples nothing for so long, and then for one part in `SAMPLING_SHARE` of the time.
+const HEAD_START: Duration = Duration::from_secs(1);
+const SAMPLING_SHARE: u32 = 10;
+
+/// Who makes the choices of the current execution.
+enum Chooser {
+    Dpor,
+    Enumerate,
+    Sampler,
+    /// Leads to a cut at which a library that blocks may hang, by the actors' names.
+    Confirm(VecDeque<(u64, u32)>),
+}
+
+struct Explorer {
+    task: Task,
+    tally: Tally,
+    learned: Rc<FxHashSet<u64>>,
+    dpor: Dpor,
+    enumerate: Enumerate,
+    sampler: Sampler,
+    chooser: Chooser,
+    to_confirm: Option<VecDeque<(u64, u32)>>,
+    exhausted: bool,
+    samples: u64,
+    /// The work since the first finding, by the exhaustive engine and by the sampler.
+    aftermath: [u64; 2],
+    began: Instant,
+    sampling: Duration,
+    sample_began: Instant,
+}
+
+pub fn search(task: Task) -> Tally {
+    let Settings { engine, seed, shard, .. } = task.settings;
+    let seed = hash((seed, shard.map(|shard| shard.index)));
+    let program = task.program.clone();
+    let explorer = Rc::new(RefCell::new(Explorer {
+        task,
+        tally: Tally::default(),
+        learned: Rc::default(),
+        dpor: Dpor::default(),
+        enumerate: Enumerate::default(),
+        sampler: if engine == Engine::Random { Sampler::random(seed) } else { Sampler::pct(seed) },
+        chooser: Chooser::Dpor,
+        to_confirm: None,
+        exhausted: false,
+        samples: 0,
+        aftermath: [0; 2],
+        began: Instant::now(),
+        sampling: Duration::ZERO,
+        sample_began: Instant::now(),
+    }));
+    kernel::run(explorer.clone(), move || monitor::run_ranks(&program));
+    std::mem::take(&mut explorer.borrow_mut().tally)
+}
+
+pub fn stuck(kernel: &Kernel) {
+    monitor::stuck(|thread| matches!(kernel.kind(ActorId(thread as u32)), Some(Kind::MayBlock(_))));
+}
+
+impl Explorer {
+    fn next_chooser(&mut self) -> Result<Chooser, Ending> {
+        if let Some(steps) = self.to_confirm.take() {
+            return Ok(Chooser::Confirm(steps));
+        }
+        if self.exhausted {
+            return Err(Ending::Exhausted);
+        }
+        let Settings { engine, runs, shard, .. } = self.task.settings;
+        let [searched, sampled] = self.aftermath.map(|work| work >= AFTERMATH);
+        let share = shard
+            .map_or(runs, |shard| (runs + (shard.count.get() - shard.index.get())) / shard.count);
+        let chooser = match engine {
+            Engine::Pct | Engine::Random if self.samples >= share => {
+                return Err(Ending::Bounded(format!("`{engine}` sampled {share} schedules")));
+            }
+            Engine::Pct | Engine::Random => (!sampled).then_some(Chooser::Sampler),
+            Engine::Enumerate => (!searched).then_some(Chooser::Enumerate),
+            Engine::Dpor => (!searched).then_some(Chooser::Dpor),
+            Engine::Auto | Engine::Loom if searched => (!sampled).then_some(Chooser::Sampler),
+            Engine::Auto | Engine::Loom => {
+                let due = self.began.elapsed().saturating_sub(HEAD_START) / SAMPLING_SHARE;
+                Some(if self.sampling < due { Chooser::Sampler } else { Chooser::Dpor })
+            }
+        };
+        self.task.limit(self.tally.executions).map_or(chooser.ok_or(Ending::Enough), Err)
+    }
+
+    fn learn(&mut self, names: impl IntoIterator<Item = u64>) {
+        Rc::make_mut(&mut self.learned).extend(names);
+        (self.dpor, self.enumerate, self.exhausted) =
+            (Dpor::default(), Enumerate::default(), false);
+    }
+
+    fn analyse(&mut self, kernel: &Kernel) -> Result<(), Ending> {
+        if !self.dpor.followed(kernel) {
+            return Err(not_deterministic());
+        }
+        let too_large =
+            |_| Ending::Limit("one execution has too many threads and steps to analyse".to_owned());
+        let seek_hang = !self.tally.has_hang || self.task.settings.outcomes;
+        let (next, hang) = self.dpor.finish(kernel, seek_hang).map_err(too_large)?;
+        let by_name =
+            |choice: Choice| (kernel.actors[choice.actor.index()].name, choice.alternative);
+        self.to_confirm = hang.map(|steps| steps.into_iter().map(by_name).collect());
+        match next {
+            Next::Continue => {}
+            Next::Finished => self.exhausted = true,
+            Next::Learn(counters) => self.learn(counters),
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, kernel: &Kernel) -> Result<(), Ending> {
+        let mut observed = monitor::finish();
+        // Whatever it found rests on an assumption that has failed.
+        if !kernel.learning.is_empty() && kernel.stop != Some(Stop::TimeLimit) {
+            self.learn(kernel.learning.iter().copied());
+            return Ok(());
+        }
+        observed.found.retain(|_| kernel.learning.is_empty());
+        self.tally.record(&self.task, observed, || {
+            let mut learned: Vec<u64> = kernel.plan.learned.iter().copied().collect();
+            learned.sort_unstable();
+            Schedule::Kernel {
+                thorough: kernel.plan.thorough,
+                learned,
+                deviations: kernel.deviations.clone(),
+            }
+        });
+        match (&kernel.stop, &self.chooser) {
+            (Some(Stop::TimeLimit), _) => return Err(self.task.time_limit()),
+            (Some(Stop::StepLimit), _) => {
+                let limit = self.task.settings.step_limit;
+                return Err(Ending::Limit(format!(
+                    "one execution did not end within {limit} steps"
+                )));
+            }
+            (Some(Stop::Internal(panic)), _) => return Err(Ending::Internal(panic.clone())),
+            (Some(Stop::Abandoned | Stop::Learned), _) => return Err(not_deterministic()),
+            (None, Chooser::Dpor) => self.analyse(kernel)?,
+            (None, Chooser::Enumerate) => self.exhausted = !self.enumerate.advance(),
+            (None, Chooser::Sampler) => self.samples += 1,
+            (None, Chooser::Confirm(_)) => {}
+        }
+        Ok(())
+    }
+}
+
+fn not_deterministic() -> Ending {
+    Ending::Refused(
+        "the program did not repeat itself on the same schedule: it must not depend on time, \
+         random numbers, or state that outlives one execution"
+            .to_owned(),
+    )
+}
+
+impl Driver for Explorer {
+    fn begin(&mut self) -> Option<Plan> {
+        if self.tally.ending.is_some() {
+            return None;
+        }
+        self.chooser = self.next_chooser().map_err(|ending| self.tally.end(ending)).ok()?;
+        if let Chooser::Sampler = self.chooser {
+            self.sampler.begin();
+            self.sample_began = Instant::now();
+        }
+        monitor::begin(self.task.setup(Machine::Sim));
+        let Settings { engine, step_limit, outcomes, .. } = self.task.settings;
+        // A sample that is compared with `dpor` should share none of its assumptions.
+        let thorough = engine == Engine::Enumerate || (outcomes && engine == Engine::Random);
+        Some(Plan {
+            learned: self.learned.clone(),
+            thorough,
+            step_limit,
+            deadline: self.task.deadline,
+        })
+    }
+
+    fn choose(&mut self, kernel: &Kernel, usual: Choice) -> Option<Choice> {
+        match &mut self.chooser {
+            Chooser::Dpor => self.dpor.choose(kernel, usual),
+            Chooser::Enumerate => self.enumerate.choose(kernel),
+            Chooser::Sampler => Some(self.sampler.choose(kernel)),
+            Chooser::Confirm(steps) => match steps.pop_front() {
+                Some((name, alternative)) => {
+                    let actor = kernel.actors.iter().position(|actor| actor.name == name);
+                    let choice =
+                        actor.map(|actor| Choice { actor: ActorId(actor as u32), alternative });
+                    // The steps of a program with races need not come out the same in another order.
+                    choice.filter(|&choice| kernel.allows(choice)).or(Some(usual))
+                }
+                None => {
+                    kernel.certain().next().or_else(|| kernel.wakeable().next()).or(Some(usual))
+                }
+            },
+        }
+    }
+
+    fn stuck(&mut self, kernel: &Kernel) {
+        stuck(kernel);
+    }
+
+    fn end(&mut self, kernel: &Kernel) {
+        self.tally.executions += 1;
+        self.tally.steps += kernel.trace.events.len() as u64;
+        let sampled = matches!(self.chooser, Chooser::Sampler);
+        if sampled {
+            self.sampling += self.sample_began.elapsed();
+        }
+        if let Err(ending) = self.conclude(kernel) {
+            self.tally.end(ending);
+        }
+        if !self.tally.findings.is_empty() && !self.task.settings.outcomes {
+            self.aftermath[usize::from(sampled)] += kernel.work + EXECUTION_WORK;
+        }
+    }
+}

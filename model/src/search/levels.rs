@@ -1,0 +1,149 @@
+//! One whole check: the program level, then the runtime level, then the verdict.
+
+use super::tally::{Ending, Tally, Task};
+use super::{explorer, loom};
+use crate::report::Files;
+use crate::token::Runtime;
+use crate::{Engine, Level, Program, Report, Settings, Verdict, panics};
+use std::time::Instant;
+use transom_runtime::platform::Mutant;
+use transom_runtime::{Error, MAX_RANKS, Transport};
+
+const ASSUMPTIONS: [&str; 4] = [
+    "unified memory model",
+    "a load after a flush and a barrier or message needs no `sync`, except on a shared window",
+    "a target need not call the library for an operation on it to complete",
+    "the order of floating-point accumulates does not matter",
+];
+
+/// Checks `program` as `settings` say.
+///
+/// The runtime level begins with the program level, since the runtime owes nothing to a program
+/// that breaks the rules.
+pub fn explore(program: &Program, settings: &Settings) -> Report {
+    let began = Instant::now();
+    let mut report = match resolve(program, settings) {
+        Ok(settings) => panics::quietly(|| check_levels(program, settings, began))
+            .unwrap_or_else(|panic| Report::internal(panic.to_string())),
+        Err(reason) => Report::refused(reason),
+    };
+    (report.ranks, report.source, report.elapsed) =
+        (program.ranks, program.source.clone(), began.elapsed());
+    report
+}
+
+/// The settings with what a fault needs, unless they contradict each other.
+fn resolve(program: &Program, settings: &Settings) -> Result<Settings, String> {
+    Error::check_limit("ranks", program.ranks, MAX_RANKS).map_err(|error| error.to_string())?;
+    let mut settings = settings.clone();
+    if let Some(fault) = settings.fault {
+        match (fault.mutant(), settings.engine) {
+            (Some(Mutant::StallWithoutProgress), _) => settings.transport = Transport::Ib,
+            (Some(_), Engine::Auto | Engine::Loom) => settings.engine = Engine::Loom,
+            (Some(_), _) => {
+                return Err(format!("only the engine `loom` can find the fault `{fault}`"));
+            }
+            (None, Engine::Loom) => {
+                return Err(format!("the fault `{fault}` does not run under the engine `loom`"));
+            }
+            (None, _) => {}
+        }
+    }
+    let samples = matches!(settings.engine, Engine::Pct | Engine::Random);
+    match settings.shard {
+        Some(_) if !samples => {
+            Err("only the engines `pct` and `random` can be split into shards".to_owned())
+        }
+        Some(shard) if shard.index > shard.count => {
+            Err(format!("there is no shard {} of {}", shard.index, shard.count))
+        }
+        shard if samples && settings.runs < shard.map_or(1, |shard| shard.count.get()) => {
+            Err("a sample needs at least one run for each shard".to_owned())
+        }
+        _ if settings.preemptions > u8::MAX.into() => {
+            Err(format!("loom takes at most {} preemptions", u8::MAX))
+        }
+        _ => Ok(settings),
+    }
+}
+
+fn check_levels(program: &Program, settings: Settings, began: Instant) -> Report {
+    let Settings { engine, transport, depths, fault, time_limit, outcomes, .. } = settings;
+    let deep = settings.effective_level() == Level::Runtime;
+    let deadline = began.checked_add(if deep { time_limit / 2 } else { time_limit });
+    let mut task = Task { program: program.clone(), settings, runtime: None, deadline };
+    let mut tallies = vec![explorer::search(task.clone())];
+    let first = &tallies[0];
+    let broke = matches!(first.ending, Some(Ending::Refused(_) | Ending::Internal(_)));
+    if deep && !broke && (first.findings.is_empty() || outcomes) {
+        let program_is_valid = first.ending == Some(Ending::Exhausted)
+            && first.findings.is_empty()
+            && first.cut.is_empty();
+        task.runtime = Some(Runtime { transport, depths, fault, program_is_valid });
+        task.deadline = began.checked_add(time_limit);
+        tallies.push(if engine == Engine::Loom {
+            loom::search(task.clone())
+        } else {
+            explorer::search(task.clone())
+        });
+    }
+    summarise(&task, tallies)
+}
+
+pub fn summarise(task: &Task, tallies: Vec<Tally>) -> Report {
+    let mut report = Report::unchecked(Verdict::Verified, Vec::new());
+    let mut files = Files::new(task.program.source.as_ref());
+    // From the best to the worst.
+    let order = [
+        Verdict::Verified,
+        Verdict::Bounded,
+        Verdict::Inconclusive,
+        Verdict::Refused,
+        Verdict::Failed,
+        Verdict::Internal,
+    ];
+    let lower = |report: &mut Report, verdict, reason: Option<String>| {
+        let rank = |verdict| order.iter().position(|&other| other == verdict);
+        report.verdict = std::cmp::max_by_key(report.verdict, verdict, |&verdict| rank(verdict));
+        report.reasons.extend(reason.filter(|reason| !report.reasons.contains(reason)));
+    };
+    for tally in tallies {
+        let (verdict, reason) = match tally.ending {
+            Some(Ending::Exhausted) => (Verdict::Verified, None),
+            Some(Ending::Bounded(reason)) => (Verdict::Bounded, Some(reason)),
+            Some(Ending::Limit(reason)) => (Verdict::Inconclusive, Some(reason)),
+            Some(Ending::Enough) => (
+                Verdict::Failed,
+                Some("the search stopped early, so there may be more findings".to_owned()),
+            ),
+            Some(Ending::Refused(reason)) => (Verdict::Refused, Some(reason)),
+            Some(Ending::Internal(reason)) => (Verdict::Internal, Some(reason)),
+            None => (Verdict::Internal, Some("the search ended for no reason".to_owned())),
+        };
+        lower(&mut report, verdict, reason);
+        for position in tally.cut.iter().map(|site| files.locate(site)) {
+            let (path, line) = (&position.file.path, position.line);
+            let reason = format!(
+                "the loop at {path}:{line} may count its polls, and was cut after three failures"
+            );
+            lower(&mut report, Verdict::Bounded, Some(reason));
+        }
+        if !tally.findings.is_empty() {
+            lower(&mut report, Verdict::Failed, None);
+        }
+        report.findings.extend(tally.findings);
+        report.executions += tally.executions;
+        report.steps += tally.steps;
+        report.outcomes = tally.outcomes;
+    }
+    report.level = if task.runtime.is_some() { Level::Runtime } else { Level::Program };
+    report.transport = task.runtime.map(|runtime| runtime.transport);
+    report.engine = task.settings.engine;
+    report.assumptions = ASSUMPTIONS.to_vec();
+    if task.program.source.is_none() {
+        report
+            .assumptions
+            .push("threads share state only through buffers, windows and `Comm::mutex`");
+    }
+    report
+}

@@ -1,0 +1,16 @@
+//! Decides which executions to run, and what they add up to.
+
+mod cuts;
+mod dpor;
+mod enumerate;
+mod explorer;
+mod levels;
+mod loom;
+mod order;
+mod replay;
+mod sample;
+mod tally;
+mod thresholds;
+
+pub use levels::explore;
+pub use replay::replay;

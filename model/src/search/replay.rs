@@ -1,0 +1,121 @@
+//! Runs the one execution that a token names.
+
+use super::levels::summarise;
+use super::tally::{Ending, Tally, Task};
+use super::{explorer, loom};
+use crate::kernel::{self, Choice, Driver, Kernel, Plan};
+use crate::monitor::{self, Machine, Observed, Setup};
+use crate::token::Schedule;
+use crate::{Engine, Program, Report, Settings, Token, panics};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+use std::time::Instant;
+
+const STALE: &str = "the schedule no longer leads to its finding: the program or transom has changed; run the check again";
+
+/// Shows the finding of `token` again, with the calls that lead to it in [`Report::trace`].
+///
+/// A token that was made for another program, or that no longer fits, is refused.
+pub fn replay(program: &Program, token: &Token) -> Report {
+    let began = Instant::now();
+    let mut report = if (token.source, token.ranks) == (program.source_hash(), program.ranks) {
+        panics::quietly(|| run(program, token))
+            .unwrap_or_else(|panic| Report::internal(panic.to_string()))
+    } else {
+        Report::refused(
+            "the schedule was made for another text or number of ranks; run the check again",
+        )
+    };
+    (report.ranks, report.source, report.elapsed) =
+        (program.ranks, program.source.clone(), began.elapsed());
+    report
+}
+
+fn run(program: &Program, token: &Token) -> Report {
+    let settings = Settings::default();
+    let deadline = Instant::now().checked_add(settings.time_limit);
+    let mut task = Task { program: program.clone(), settings, runtime: token.runtime, deadline };
+    let setup = |machine| Setup { wants_trace: true, ..task.setup(machine) };
+    let observed = match token.schedule.clone() {
+        Schedule::Kernel { thorough, learned, deviations } => {
+            let learned = Rc::new(learned.into_iter().collect());
+            let plan =
+                Some(Plan { learned, thorough, step_limit: task.settings.step_limit, deadline });
+            let follower = Follower {
+                plan,
+                setup: setup(Machine::Sim),
+                deviations: deviations.into(),
+                observed: None,
+            };
+            let (follower, program) = (Rc::new(RefCell::new(follower)), program.clone());
+            kernel::run(follower.clone(), move || monitor::run_ranks(&program));
+            follower.borrow_mut().observed.take()
+        }
+        Schedule::Loom { preemptions, execution } => {
+            let setup = setup(Machine::Loom);
+            (task.settings.engine, task.settings.preemptions, task.deadline) =
+                (Engine::Loom, preemptions.min(255), None);
+            let found = loom::run(
+                &task,
+                setup,
+                move |wanted: &mut Option<Observed>, number, observed, cutoff| {
+                    let done =
+                        number >= execution || cutoff.is_some() || !observed.found.is_empty();
+                    *wanted = Some(observed);
+                    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                },
+            );
+            found.ok().flatten()
+        }
+    };
+    let Observed { found, mut trace, .. } = observed.unwrap_or_default();
+    let Some(found) = found.iter().find(|found| found.identity as u32 == token.finding) else {
+        return Report::refused(STALE);
+    };
+    let mut tally = Tally::default();
+    tally.executions = 1;
+    tally.findings.push(task.finding(found, token.schedule.clone()));
+    tally.end(Ending::Exhausted);
+    trace.truncate(found.calls);
+    Report { trace, ..summarise(&task, vec![tally]) }
+}
+
+struct Follower {
+    plan: Option<Plan>,
+    setup: Setup,
+    deviations: VecDeque<(u32, Choice)>,
+    observed: Option<Observed>,
+}
+
+impl Driver for Follower {
+    fn begin(&mut self) -> Option<Plan> {
+        self.plan.take().inspect(|_| monitor::begin(self.setup))
+    }
+
+    fn choose(&mut self, kernel: &Kernel, usual: Choice) -> Option<Choice> {
+        if self
+            .deviations
+            .front()
+            .is_none_or(|&(step, _)| step as usize != kernel.trace.events.len())
+        {
+            return Some(usual);
+        }
+        self.deviations
+            .pop_front()
+            .map(|(_, choice)| choice)
+            .filter(|&choice| kernel.allows(choice))
+    }
+
+    fn stuck(&mut self, kernel: &Kernel) {
+        explorer::stuck(kernel);
+    }
+
+    fn end(&mut self, kernel: &Kernel) {
+        let followed = self.deviations.is_empty()
+            && kernel.learning.is_empty()
+            && kernel.stop != Some(kernel::Stop::Abandoned);
+        self.observed = followed.then(monitor::finish);
+    }
+}

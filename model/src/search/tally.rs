@@ -1,0 +1,107 @@
+//! What the executions of one level have shown so far.
+
+use crate::finding::{Problem, describe};
+use crate::monitor::{Found, Machine, Observed, Setup};
+use crate::token::{Runtime, Schedule};
+use crate::{Finding, Program, Settings, Site, Token};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+/// How the search of one level ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exhausted,
+    /// It did all that its engine does, which is not everything.
+    Bounded(String),
+    Limit(String),
+    /// It has findings, and has looked a while for more.
+    Enough,
+    Refused(String),
+    Internal(String),
+}
+
+/// One level of one check.
+#[derive(Clone)]
+pub struct Task {
+    pub program: Program,
+    pub settings: Settings,
+    pub runtime: Option<Runtime>,
+    pub deadline: Option<Instant>,
+}
+
+impl Task {
+    pub fn setup(&self, machine: Machine) -> Setup {
+        Setup {
+            machine: if self.runtime.is_some() { machine } else { Machine::Standard },
+            ranks: self.program.ranks,
+            transport: self.runtime.map(|runtime| runtime.transport).unwrap_or_default(),
+            depths: self.runtime.map(|runtime| runtime.depths).unwrap_or_default(),
+            fault: self.runtime.and_then(|runtime| runtime.fault),
+            interpreted: self.program.source.is_some(),
+            wants_outcome: self.settings.outcomes,
+            wants_trace: false,
+        }
+    }
+
+    pub fn finding(&self, found: &Found, schedule: Schedule) -> Finding {
+        let program_is_valid = self.runtime.is_some_and(|runtime| runtime.program_is_valid);
+        let schedule = Token {
+            source: self.program.source_hash(),
+            ranks: self.program.ranks,
+            definitions: self.program.definitions.clone(),
+            runtime: self.runtime,
+            schedule,
+            finding: found.identity as u32,
+        };
+        Finding { diagnostic: describe(&found.problem, program_is_valid), schedule }
+    }
+
+    /// The limit on the whole search that `executions` have reached, if any.
+    pub fn limit(&self, executions: u64) -> Option<Ending> {
+        if executions >= self.settings.execution_limit {
+            return Some(Ending::Limit(format!(
+                "the search reached its limit of {executions} executions"
+            )));
+        }
+        self.deadline.is_some_and(|at| Instant::now() >= at).then(|| self.time_limit())
+    }
+
+    pub fn time_limit(&self) -> Ending {
+        Ending::Limit(format!(
+            "the search did not finish within the time limit of {:?}",
+            self.settings.time_limit
+        ))
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub findings: Vec<Finding>,
+    identities: FxHashSet<u64>,
+    pub has_hang: bool,
+    pub executions: u64,
+    pub steps: u64,
+    pub cut: BTreeSet<Site>,
+    pub outcomes: BTreeSet<u64>,
+    pub ending: Option<Ending>,
+}
+
+impl Tally {
+    pub fn record(&mut self, task: &Task, observed: Observed, schedule: impl Fn() -> Schedule) {
+        for found in observed.found.iter().filter(|found| self.identities.insert(found.identity)) {
+            self.has_hang |= matches!(found.problem, Problem::Stuck { .. });
+            self.findings.push(task.finding(found, schedule()));
+        }
+        self.cut.extend(observed.cut);
+        self.outcomes.extend(observed.outcome);
+        if let Some(internal) = observed.internal {
+            self.end(Ending::Internal(internal));
+        }
+    }
+
+    /// The first ending stands.
+    pub fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+    }
+}

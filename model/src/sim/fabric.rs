@@ -1,0 +1,153 @@
+//! What every simulated NIC shares: its listeners, and the limits that it holds the protocol to.
+//!
+//! The limits are small, so that small scenarios reach them.
+
+use crate::finding::Problem;
+use crate::monitor;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use transom_runtime::Rank;
+use transom_runtime::platform::Region;
+use transom_runtime::protocols::ib::{
+    Completion, Limits, Listener, Payload, Queue, Request, Ticket, Work,
+};
+
+pub const LIMITS: Limits = Limits { inline: 8, transfer: 4096, send: 1024, reads: 4 };
+
+/// Every rank's readable byte. No program can see it, so it needs no memory.
+pub const ANCHOR: Region = Region { key: 0, address: 0 };
+
+/// One end of a queue pair.
+pub type End = (Rank, Queue);
+
+pub type Completed = Box<dyn FnMut(Completion) + Send>;
+pub type Received = Box<dyn FnMut(Vec<u8>) + Send>;
+
+struct State {
+    depth: u64,
+    reported: Ticket,
+    reads: VecDeque<Ticket>,
+    completed: Option<Completed>,
+    received: Option<Received>,
+}
+
+thread_local! {
+    static ENDS: RefCell<FxHashMap<End, State>> = RefCell::default();
+}
+
+fn with<R>(end: End, call: impl FnOnce(&mut State) -> R) -> R {
+    ENDS.with_borrow_mut(|ends| {
+        call(ends.get_mut(&end).expect("a queue is connected before it is used"))
+    })
+}
+
+pub fn reset() {
+    ENDS.take();
+}
+
+pub fn other_end((rank, queue): End) -> End {
+    (queue.peer, Queue { peer: rank, ..queue })
+}
+
+pub fn connect(end: End, depth: u64, Listener { completed, received }: Listener) {
+    let (completed, received) = (Some(completed), Some(received));
+    let state = State { depth, reported: Ticket(0), reads: VecDeque::new(), completed, received };
+    ENDS.with_borrow_mut(|ends| ends.insert(end, state));
+}
+
+pub fn depth(end: End) -> u64 {
+    with(end, |state| state.depth)
+}
+
+/// Reports whatever limit `request` breaks.
+pub fn admit(end: End, request: &Request) {
+    let (in_flight, reads, depth) = with(end, |state| {
+        state.reads.extend(request.work.fetches().then_some(request.ticket));
+        (request.ticket.0 - state.reported.0, state.reads.len(), state.depth)
+    });
+    let broken = match &request.work {
+        _ if in_flight > depth => "the send queue overflows",
+        _ if reads > LIMITS.reads => "too many reads and atomics are in flight",
+        Work::Write { from: Payload::Copied(bytes), .. } if bytes.len() > LIMITS.transfer => {
+            "a write is too long"
+        }
+        Work::Write { from: Payload::Held(memory), .. } if memory.all().len() > LIMITS.transfer => {
+            "a write is too long"
+        }
+        Work::Read { len, .. } if *len > LIMITS.transfer => "a read is too long",
+        Work::Send(bytes) if bytes.len() > LIMITS.send => "a send is too long",
+        Work::FetchAdd { at, .. } | Work::CompareSwap { at, .. } if at.address % 8 != 0 => {
+            "an atomic is not aligned"
+        }
+        _ => return,
+    };
+    monitor::report(Problem::Verbs(broken.to_owned()));
+}
+
+/// Tells the listener of a completion. It may take steps, so it is lent out meanwhile.
+pub fn report(end: End, completion: Completion) {
+    let mut completed = with(end, |state| {
+        if let Ok(ticket) = completion {
+            state.reported = ticket;
+            state.reads.retain(|&read| read > ticket);
+        }
+        state.completed.take().expect("completions come one at a time")
+    });
+    completed(completion);
+    with(end, |state| state.completed = Some(completed));
+}
+
+/// Gives the listener a message.
+pub fn deliver(end: End, bytes: Vec<u8>) {
+    let mut received =
+        with(end, |state| state.received.take().expect("messages come one at a time"));
+    received(bytes);
+    with(end, |state| state.received = Some(received));
+}
+
+/// What an atomic makes of the word that it finds.
+pub fn atomic(work: &Work) -> impl Fn(u64) -> Option<u64> + use<> {
+    let (add, exchange) = match *work {
+        Work::FetchAdd { add, .. } => (add, None),
+        Work::CompareSwap { compare, swap, .. } => (0, Some((compare, swap))),
+        _ => unreachable!("only an atomic changes a word"),
+    };
+    move |old: u64| match exchange {
+        Some((compare, swap)) => (old == compare).then_some(swap),
+        None => (add != 0).then_some(old.wrapping_add(add)),
+    }
+}
+
+/// The part of `Nic` that does not depend on when things happen.
+macro_rules! nic_setup {
+    ($fresh_name:path) => {
+        fn limits(&self) -> ib::Limits {
+            fabric::LIMITS
+        }
+
+        fn register(&self, memory: &Memory) -> transom_runtime::Result<Region> {
+            Ok(store::expose($fresh_name(), memory))
+        }
+
+        fn deregister(&self, region: Region) {
+            store::withdraw(region);
+        }
+
+        fn anchor(&self, _: Rank) -> Region {
+            fabric::ANCHOR
+        }
+
+        fn connect(
+            &self,
+            queue: Queue,
+            depth: u64,
+            listener: ib::Listener,
+        ) -> transom_runtime::Result<()> {
+            fabric::connect((self.0, queue), depth, listener);
+            Ok(())
+        }
+    };
+}
+
+pub(crate) use nic_setup;

@@ -1,0 +1,16 @@
+//! `Sim`: the platform on which the real protocols run under the kernel, and its NIC.
+
+pub mod fabric;
+mod nic;
+mod platform;
+pub mod store;
+
+pub use nic::SimNic;
+pub use platform::Sim;
+
+/// Starts an execution.
+pub fn reset() {
+    fabric::reset();
+    nic::reset();
+    store::reset();
+}

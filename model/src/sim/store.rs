@@ -1,0 +1,166 @@
+//! The segments and exposed memory of one execution, for a platform whose ranks share a process.
+//!
+//! Nothing is freed before the execution ends, so an address names one object throughout.
+
+use crate::hash::hash;
+use rustc_hash::FxHashMap;
+use std::any::Any;
+use std::cell::RefCell;
+use std::sync::Arc;
+use transom_runtime::memory::{Memory, Sink, Source};
+use transom_runtime::platform::{self, Layout, Platform, Region, SegmentHandle};
+use transom_runtime::{Error, Result};
+
+#[derive(Default)]
+struct Store {
+    segments: FxHashMap<[u64; 3], Arc<dyn Any + Send + Sync>>,
+    exposed: FxHashMap<u64, Memory>,
+    kept: Vec<Memory>,
+}
+
+thread_local! {
+    static STORE: RefCell<Store> = RefCell::default();
+}
+
+pub fn reset() {
+    STORE.take();
+}
+
+pub fn allocate(bytes: usize) -> Result<Memory> {
+    Memory::zeroed(bytes)
+        .inspect(|memory| STORE.with_borrow_mut(|store| store.kept.push(memory.clone())))
+}
+
+/// The region's address is the memory's offset from a 16-byte boundary, and so has its alignment
+/// but is the same in every execution.
+pub fn expose(key: u64, memory: &Memory) -> Region {
+    STORE.with_borrow_mut(|store| store.exposed.insert(key, memory.clone()));
+    Region { key, address: memory.all().addresses().start as u64 % 16 }
+}
+
+pub fn withdraw(region: Region) {
+    STORE.with_borrow_mut(|store| store.exposed.remove(&region.key));
+}
+
+pub fn resolve(region: Region, len: usize) -> Result<Memory> {
+    let find = |store: &Store| {
+        let all = store.exposed.get(&region.key)?.all();
+        let offset = (region.address as usize).checked_sub(all.addresses().start % 16)?;
+        (offset + len <= all.len()).then(|| all.part(offset, len).retain())
+    };
+    STORE
+        .with_borrow(find)
+        .ok_or_else(|| Error::System("the remote key or range is not valid".to_owned()))
+}
+
+pub fn pull<P: Platform>(from: Region, mut into: Sink<'_>) -> Result<()> {
+    resolve(from, into.addresses().len()).map(|memory| P::copy(Source::Held(memory.all()), into))
+}
+
+pub fn push<P: Platform>(from: Source<'_>, into: Region) -> Result<()> {
+    resolve(into, from.addresses().len()).map(|memory| P::copy(from, Sink::Held(memory.all())))
+}
+
+struct Contents<P: Platform> {
+    handle: SegmentHandle,
+    words: Vec<P::Word>,
+    counters: Vec<P::Counter>,
+    bytes: Memory,
+}
+
+/// A segment of `Sim` or `Loom`.
+pub struct Segment<P: Platform>(Arc<Contents<P>>);
+
+impl<P: Platform> Segment<P> {
+    pub fn world(layout: Layout) -> Result<Self> {
+        let name = hash("world");
+        Segment::attach(SegmentHandle([name, 0, 0])).or_else(|_| Segment::create(name, layout))
+    }
+
+    pub fn create(name: u64, layout: Layout) -> Result<Self> {
+        let bytes = match layout {
+            // SAFETY: the protocols never read scratch bytes before writing them.
+            Layout { zeroed: 0, scratch, .. } => unsafe { Memory::unwritten(scratch) },
+            Layout { zeroed, scratch, .. } => Memory::zeroed(zeroed + scratch),
+        }?;
+        let handle = SegmentHandle([name, 0, 0]);
+        let words = (0..layout.words).map(|_| P::Word::default()).collect();
+        let counters = (0..layout.counters).map(|_| P::Counter::default()).collect();
+        let contents = Arc::new(Contents::<P> { handle, words, counters, bytes });
+        STORE.with_borrow_mut(|store| store.segments.insert(handle.0, contents.clone()));
+        Ok(Segment(contents))
+    }
+
+    pub fn attach(handle: SegmentHandle) -> Result<Self> {
+        let found =
+            STORE.with_borrow(|store| store.segments.get(&handle.0)?.clone().downcast().ok());
+        found.map(Segment).ok_or_else(|| Error::System("the segment does not exist".to_owned()))
+    }
+}
+
+impl<P: Platform> platform::Segment<P> for Segment<P> {
+    fn handle(&self) -> SegmentHandle {
+        self.0.handle
+    }
+
+    fn word(&self, index: usize) -> &P::Word {
+        &self.0.words[index]
+    }
+
+    fn counter(&self, index: usize) -> &P::Counter {
+        &self.0.counters[index]
+    }
+
+    fn bytes(&self) -> &Memory {
+        &self.0.bytes
+    }
+}
+
+/// The part of `Platform` that `Sim` and `Loom` have in common, given a source of fresh names.
+macro_rules! platform_memory {
+    ($fresh_name:path) => {
+        type Segment = $crate::sim::store::Segment<Self>;
+
+        fn world(&self, layout: platform::Layout) -> Result<Self::Segment> {
+            Self::Segment::world(layout)
+        }
+
+        fn create(&self, layout: platform::Layout, _: usize) -> Result<Self::Segment> {
+            Self::Segment::create($fresh_name(), layout)
+        }
+
+        fn attach(
+            &self,
+            handle: platform::SegmentHandle,
+            _: platform::Layout,
+        ) -> Result<Self::Segment> {
+            Self::Segment::attach(handle)
+        }
+
+        fn allocate(bytes: usize) -> Result<Memory> {
+            $crate::sim::store::allocate(bytes)
+        }
+
+        fn expose(&self, memory: &Memory) -> platform::Region {
+            $crate::sim::store::expose($fresh_name(), memory)
+        }
+
+        unsafe fn pull(&self, from: platform::Region, into: Sink<'_>) -> Result<()> {
+            $crate::sim::store::pull::<Self>(from, into)
+        }
+
+        unsafe fn push(&self, from: Source<'_>, into: platform::Region) -> Result<()> {
+            $crate::sim::store::push::<Self>(from, into)
+        }
+
+        fn abort(&self, error: &transom_runtime::Error) -> ! {
+            $crate::monitor::abort(error)
+        }
+
+        fn mutant(mutant: platform::Mutant) -> bool {
+            $crate::faults::is_on(mutant)
+        }
+    };
+}
+
+pub(crate) use platform_memory;

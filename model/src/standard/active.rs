@@ -1,0 +1,279 @@
+//! Fence, and post, start, complete and wait.
+//!
+//! A post, and a fence that closes no epoch, order only the window's operations, and need not
+//! block. On a shared window the program may load and store instead, which a library cannot hold
+//! back, so there they really wait.
+
+use super::claims::{Claim, Kind as ClaimKind};
+use super::clock::View;
+use super::completion::{self, End};
+use super::gate::{Gate, Opening};
+use super::meeting::Guarantee;
+use super::operation::Issued;
+use super::world::{World, with};
+use crate::finding::{Problem, Role};
+use crate::hash::hash;
+use crate::kernel::{self, Condition, CounterId, Kind, Reached};
+use crate::{Place, monitor};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use transom_runtime::backend::Flavour;
+use transom_runtime::{Assert, Rank, WindowId};
+
+type Operations = RefCell<Vec<Rc<Issued>>>;
+
+/// The time between one fence and the next.
+pub struct FenceEpoch {
+    pub gates: Vec<Rc<Gate>>,
+    by_origin: Vec<Operations>,
+    by_target: Vec<Operations>,
+    /// The first rank's call, whose collective promises all must repeat.
+    first: (Place, Assert),
+    entered: Cell<usize>,
+}
+
+impl FenceEpoch {
+    pub fn add(&self, origin: Rank, issued: &Rc<Issued>) {
+        self.by_origin[origin.0].borrow_mut().push(issued.clone());
+        self.by_target[issued.rma().target.0].borrow_mut().push(issued.clone());
+    }
+}
+
+/// The PSCW epochs between one origin and one target. The n-th start matches the n-th post.
+#[derive(Default)]
+pub struct Exposures {
+    starts: u64,
+    posts: u64,
+    /// The gates of the epochs that only one side has opened.
+    unmatched: VecDeque<Rc<Gate>>,
+    completed: Option<CounterId>,
+    completes: VecDeque<(View, Vec<Rc<Issued>>)>,
+}
+
+impl Exposures {
+    /// The gate of the next start, or with `posting` of the next post.
+    fn next_gate(&mut self, posting: bool) -> Rc<Gate> {
+        let (mine, theirs) =
+            if posting { (&mut self.posts, self.starts) } else { (&mut self.starts, self.posts) };
+        *mine += 1;
+        if *mine <= theirs {
+            return self.unmatched.pop_front().expect("the other side is ahead");
+        }
+        // Its counter has one signal, so its name is never needed.
+        self.unmatched.push_back(Gate::new(0));
+        self.unmatched[self.unmatched.len() - 1].clone()
+    }
+
+    fn completed(&mut self) -> CounterId {
+        *self.completed.get_or_insert_with(|| kernel::counter(0))
+    }
+}
+
+impl World {
+    /// The call by which `rank` exposes its part, with a check of its `NOSTORE`.
+    fn opening(&mut self, window: WindowId, rank: Rank, assert: Assert) -> Opening {
+        let place = monitor::current_call().0;
+        let side = &self.windows[&window].sides[rank.0];
+        if let Some(part) = side.part.as_ref().filter(|_| assert.contains(Assert::NOSTORE)) {
+            let mut records = self.shadow.records(part.all().addresses()).map(|(_, record)| record);
+            let store = records.find(|record| {
+                let local = record.role != Role::Target && record.act.place.rank == rank;
+                local && record.writes && !side.last_synchronised.knows(record.act.issued)
+            });
+            if let Some(store) = store {
+                monitor::report(Problem::false_assertion(
+                    Assert::NOSTORE,
+                    &place,
+                    Some(&store.act.place),
+                ));
+            }
+        }
+        Opening { view: self.me().view.release(), call: Some((place, assert)) }
+    }
+
+    /// Returns the epoch that `rank`'s fence opens.
+    fn enter_fence(&mut self, id: WindowId, rank: Rank, assert: Assert) -> Rc<FenceEpoch> {
+        let (size, place, window) = (self.size(), monitor::current_call().0, self.window(id));
+        window.sides[rank.0].fences += 1;
+        let number = window.sides[rank.0].fences;
+        let lists = || (0..size).map(|_| Operations::default()).collect();
+        let epoch = window.fence_epochs.entry(number).or_insert_with(|| {
+            let gates = (0..size).map(|_| Gate::new(0)).collect();
+            let first = (place.clone(), assert);
+            Rc::new(FenceEpoch {
+                gates,
+                by_origin: lists(),
+                by_target: lists(),
+                first,
+                entered: Cell::new(0),
+            })
+        });
+        let epoch = epoch.clone();
+        for promise in (assert ^ epoch.first.1) & (Assert::NOPRECEDE | Assert::NOSUCCEED) {
+            let (with, without) = if assert.contains(promise) {
+                (&place, &epoch.first.0)
+            } else {
+                (&epoch.first.0, &place)
+            };
+            monitor::report(Problem::UnmatchedAssertion {
+                assertion: promise,
+                with: with.clone(),
+                without: without.clone(),
+            });
+        }
+        if epoch.entered.replace(epoch.entered.get() + 1) + 1 == size {
+            window.fence_epochs.remove(&number);
+        }
+        epoch
+    }
+}
+
+pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
+    let (next, previous, shared, key) = with(|world| {
+        let next = world.enter_fence(window, rank, assert);
+        let state = world.window(window);
+        let side = &mut state.sides[rank.0];
+        let previous =
+            side.fence_epoch.replace(next.clone()).filter(|_| !assert.contains(Assert::NOPRECEDE));
+        (next, previous, state.flavour == Flavour::Shared, hash(("fence", window, side.fences)))
+    });
+    let open = || {
+        with(|world| {
+            let opening = world.opening(window, rank, assert);
+            next.gates[rank.0].open(world, opening);
+        });
+    };
+    let arrival = with(|world| world.arrive(key, 0));
+    if previous.is_none() && !shared {
+        open();
+        arrival.leave(Guarantee::MayWait);
+        return;
+    }
+    arrival.leave(Guarantee::Barrier);
+    if let Some(previous) = previous {
+        completion::complete(&previous.by_origin[rank.0].take(), End::Origin);
+        completion::complete(&previous.by_target[rank.0].take(), End::Target);
+    }
+    open();
+    if shared {
+        // A load from another rank's part is ordered after that rank's fence.
+        with(|world| world.arrive(hash(key), 0)).leave(Guarantee::Barrier);
+    }
+}
+
+/// A post and its start must both say `NOCHECK`, or neither.
+fn check_nocheck(gate: &Gate) {
+    let post = gate.opening.get().and_then(|opening| opening.call.as_ref());
+    if let (Some(post), Some(start)) = (post, gate.start.get())
+        && (post.1 ^ start.1).contains(Assert::NOCHECK)
+    {
+        let (with, without) =
+            if post.1.contains(Assert::NOCHECK) { (post, start) } else { (start, post) };
+        let (with, without) = (with.0.clone(), without.0.clone());
+        monitor::report(Problem::UnmatchedAssertion { assertion: Assert::NOCHECK, with, without });
+    }
+}
+
+fn exposure(rank: Rank) -> Claim {
+    Claim { kind: ClaimKind::Exposure, target: Some(rank), by: rank }
+}
+
+pub fn post(window: WindowId, rank: Rank, origins: &[Rank], assert: Assert) {
+    with(|world| {
+        let Opening { view, call } = world.opening(window, rank, assert);
+        world.window(window).claims.open(exposure(rank), assert, &view);
+        for &origin in origins {
+            let gate = world.window(window).channel(origin, rank).exposures.next_gate(true);
+            gate.open(world, Opening { view: view.clone(), call: call.clone() });
+            check_nocheck(&gate);
+        }
+    });
+}
+
+pub fn start(window: WindowId, rank: Rank, targets: &[Rank], assert: Assert) {
+    let (gates, shared) = with(|world| {
+        let (place, view, window) =
+            (monitor::current_call().0, world.me().view.clone(), world.window(window));
+        window.sides[rank.0].started = true;
+        let begin = |&target: &Rank| {
+            let channel = window.channel(rank, target);
+            let gate = channel.gate.insert(channel.exposures.next_gate(false)).clone();
+            gate.start.get_or_init(|| (place.clone(), assert));
+            check_nocheck(&gate);
+            let posted = gate.opening.get().is_some_and(|opening| view.knows(opening.view.now()));
+            if assert.contains(Assert::NOCHECK) && !posted {
+                monitor::report(Problem::false_assertion(Assert::NOCHECK, &place, None));
+            }
+            gate
+        };
+        (targets.iter().map(begin).collect::<Vec<_>>(), window.flavour == Flavour::Shared)
+    });
+    if shared {
+        kernel::wait(gates.iter().map(|gate| gate.opened).collect::<Condition>());
+        let openings = gates.iter().filter_map(|gate| gate.opening.get());
+        with(|world| openings.for_each(|opening| world.acquire(&opening.view)));
+    } else {
+        kernel::may_block(gates.iter().filter_map(|gate| gate.may_block()).collect());
+    }
+}
+
+pub fn complete(window: WindowId, rank: Rank, targets: &[Rank]) {
+    let (operations, unposted): (Vec<Vec<_>>, Vec<_>) = with(|world| {
+        let window = world.window(window);
+        window.sides[rank.0].started = false;
+        let close = |&target: &Rank| {
+            let channel = window.channel(rank, target);
+            channel.used = false;
+            (
+                channel.pending.take_all().collect(),
+                channel.gate.take().and_then(|gate| gate.may_block()),
+            )
+        };
+        targets.iter().map(close).unzip()
+    });
+    kernel::may_block(unposted.into_iter().flatten().collect());
+    completion::complete(&operations.concat(), End::Origin);
+    with(|world| {
+        world.memory_fence();
+        let view = world.me().view.release();
+        for (&target, operations) in targets.iter().zip(operations) {
+            let exposures = &mut world.window(window).channel(rank, target).exposures;
+            exposures.completes.push_back((view.clone(), operations));
+            kernel::raise(exposures.completed(), 1);
+        }
+    });
+}
+
+fn all_completed(window: WindowId, rank: Rank, origins: &[Rank]) -> Condition {
+    with(|world| {
+        let completed = |&origin: &Rank| {
+            let exposures = &mut world.window(window).channel(origin, rank).exposures;
+            Reached { counter: exposures.completed(), count: exposures.posts }
+        };
+        origins.iter().map(completed).collect()
+    })
+}
+
+/// A test may fail although it could succeed.
+pub fn test(window: WindowId, rank: Rank, origins: &[Rank]) -> bool {
+    kernel::step(Kind::Select(vec![all_completed(window, rank, origins), Condition::new()])) == 0
+}
+
+pub fn wait(window: WindowId, rank: Rank, origins: &[Rank]) {
+    kernel::wait(all_completed(window, rank, origins));
+    let mut operations = Vec::new();
+    with(|world| {
+        for &origin in origins {
+            let completes = &mut world.window(window).channel(origin, rank).exposures.completes;
+            let (view, theirs) = completes.pop_front().expect("the origin has completed");
+            world.acquire(&view);
+            operations.extend(theirs);
+        }
+    });
+    completion::complete(&operations, End::Target);
+    with(|world| {
+        let now = world.me().view.now();
+        world.window(window).claims.close(exposure(rank), now);
+    });
+}

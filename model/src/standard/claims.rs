@@ -1,0 +1,89 @@
+//! The locks and posts on one window, for the rules about which of them may overlap.
+
+use super::clock::{Stamp, View};
+use crate::finding::Problem;
+use crate::{Place, monitor};
+use std::collections::BTreeMap;
+use transom_runtime::{Assert, LockType, Rank};
+
+/// A claim on a rank's part of the window, or with a target of `None` on all of them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Claim {
+    pub kind: Kind,
+    pub target: Option<Rank>,
+    pub by: Rank,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Shared,
+    Exclusive,
+    Exposure,
+}
+
+impl From<LockType> for Kind {
+    fn from(lock: LockType) -> Kind {
+        if lock == LockType::Shared { Kind::Shared } else { Kind::Exclusive }
+    }
+}
+
+struct Epoch {
+    place: Place,
+    closed: Option<Stamp>,
+}
+
+/// The latest epoch of each claim, with and without `NOCHECK`.
+#[derive(Default)]
+pub struct Claims(BTreeMap<(Claim, bool), Epoch>);
+
+impl Claims {
+    /// Opens an epoch at `view`, and reports the overlaps that the standard forbids. Returns the
+    /// targets on which it competes with another lock.
+    pub fn open(&mut self, claim: Claim, assert: Assert, view: &View) -> Vec<Rank> {
+        let (place, mut contended) = (monitor::current_call().0, Vec::new());
+        let nocheck = claim.kind != Kind::Exposure && assert.contains(Assert::NOCHECK);
+        let rivals: &[Kind] = match claim.kind {
+            Kind::Shared => &[Kind::Exclusive, Kind::Exposure],
+            Kind::Exclusive => &[Kind::Shared, Kind::Exclusive, Kind::Exposure],
+            Kind::Exposure => &[Kind::Shared, Kind::Exclusive],
+        };
+        let between = |kind, first, last| {
+            let key = |target, by, nocheck| (Claim { kind, target, by: Rank(by) }, nocheck);
+            self.0.range(key(first, 0, false)..=key(last, usize::MAX, true))
+        };
+        let (first, last) =
+            (claim.target.or(Some(Rank(0))), claim.target.or(Some(Rank(usize::MAX))));
+        let others = rivals
+            .iter()
+            .flat_map(|&kind| between(kind, None, None).chain(between(kind, first, last)));
+        for (&(other, other_nocheck), epoch) in others {
+            if epoch.closed.is_some_and(|closed| view.knows(closed)) {
+                continue;
+            }
+            let (mine, theirs) = (place.clone(), epoch.place.clone());
+            match (claim.kind, other.kind) {
+                (Kind::Exposure, _) => {
+                    monitor::report(Problem::LockedWhileExposed { lock: theirs, post: mine })
+                }
+                (_, Kind::Exposure) => {
+                    monitor::report(Problem::LockedWhileExposed { lock: mine, post: theirs })
+                }
+                _ if nocheck => {
+                    monitor::report(Problem::false_assertion(Assert::NOCHECK, &mine, Some(&theirs)))
+                }
+                _ if other_nocheck => {
+                    monitor::report(Problem::false_assertion(Assert::NOCHECK, &theirs, Some(&mine)))
+                }
+                _ => contended.extend(claim.target.or(other.target)),
+            }
+        }
+        self.0.insert((claim, nocheck), Epoch { place, closed: None });
+        contended
+    }
+
+    pub fn close(&mut self, claim: Claim, stamp: Stamp) {
+        for (_, epoch) in self.0.range_mut((claim, false)..=(claim, true)) {
+            epoch.closed.get_or_insert(stamp);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The operations from one rank to one target that are not yet complete, and completing them.
+
+use super::clock::View;
+use super::operation::Issued;
+use super::shadow::Completions;
+use super::world::{World, with};
+use crate::kernel::{self, Condition};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+/// Where a call completes operations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Origin,
+    Target,
+    Both,
+}
+
+fn completions(issued: &Issued, end: End) -> &Completions {
+    if end == End::Origin { &issued.rma().at_origin } else { &issued.rma().at_target }
+}
+
+/// For each issuing thread, in order.
+#[derive(Default)]
+pub struct Pending(Vec<(usize, VecDeque<Rc<Issued>>)>);
+
+impl Pending {
+    pub fn push(&mut self, issued: &Rc<Issued>) {
+        let thread = issued.act.issued.thread;
+        let position =
+            self.0.iter().position(|(issuer, _)| *issuer == thread).unwrap_or_else(|| {
+                self.0.push((thread, VecDeque::new()));
+                self.0.len() - 1
+            });
+        self.0[position].1.push_back(issued.clone());
+    }
+
+    /// Those that happened before `view`, and are not known there to be complete at `end`.
+    pub fn before<'a>(&'a self, view: &'a View, end: End) -> impl Iterator<Item = Rc<Issued>> + 'a {
+        self.0.iter().flat_map(move |(_, issued)| {
+            let open = issued
+                .partition_point(|issued| completions(issued, end).any(|stamp| view.knows(stamp)));
+            issued.range(open..).take_while(|issued| view.knows(issued.act.issued)).cloned()
+        })
+    }
+
+    /// Forgets those that no thread will have to complete again.
+    pub fn prune<'a>(&mut self, views: impl Iterator<Item = &'a View> + Clone) {
+        let settled = |issued: &Rc<Issued>| {
+            views.clone().all(|view| issued.rma().at_target.any(|stamp| view.knows(stamp)))
+        };
+        for (_, issued) in &mut self.0 {
+            issued.drain(..issued.partition_point(settled));
+        }
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = Rc<Issued>> + use<> {
+        std::mem::take(&mut self.0).into_iter().flat_map(|(_, issued)| issued)
+    }
+}
+
+/// Whether completing `issued` at `end` means that it has landed. A put is only buffered.
+pub fn has_to_land(issued: &Issued, end: End) -> bool {
+    end != End::Origin || issued.rma().fetches
+}
+
+/// Waits for `operations` as far as `end` needs, and marks them complete there.
+pub fn complete(operations: &[Rc<Issued>], end: End) {
+    let mut landed = Condition::new();
+    for issued in operations.iter().filter(|issued| has_to_land(issued, end)) {
+        for &reached in issued.landed.borrow().iter() {
+            match landed.iter_mut().rev().take(4).find(|earlier| earlier.counter == reached.counter)
+            {
+                Some(earlier) => earlier.count = earlier.count.max(reached.count),
+                None => landed.push(reached),
+            }
+        }
+    }
+    kernel::wait(landed);
+    with(|world| operations.iter().for_each(|issued| world.mark_complete(issued, end)));
+}
+
+impl World {
+    fn mark_complete(&mut self, issued: &Issued, end: End) {
+        let now = self.me().view.now();
+        if end != End::Origin {
+            issued.rma().at_target.add(now);
+        }
+        if end == End::Target {
+            return;
+        }
+        issued.rma().at_origin.add(now);
+        // Order flows through atomics, and an accumulate that was seen has landed.
+        for (range, act) in issued.seen.borrow().iter() {
+            let (view, rma) =
+                (&self.me().view, act.rma.as_ref().expect("only accumulates are seen"));
+            let landed = rma.at_target.any(|stamp| view.knows(stamp));
+            self.me().view.join(&rma.view);
+            if !landed {
+                self.shadow.observe(range.clone(), act, now);
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! `Standard`: a library that takes every freedom that MPI-4.1 chapter 12 allows, and holds the
+//! program to every rule.
+//!
+//! It keeps vector clocks with only the guaranteed edges, and finds races from those, so puts and
+//! gets need no exploring. What is left to explore is what a valid program can observe: the order
+//! of contended locks, mutexes and accumulates, wildcards, and tests.
+//!
+//! Its blind spots: window creation always waits for every rank, floating-point accumulates are
+//! taken to commute, and a target never has to call the library for an origin to make progress.
+
+mod active;
+mod claims;
+mod clock;
+mod completion;
+mod gate;
+mod meeting;
+mod messages;
+mod operation;
+mod passive;
+mod shadow;
+mod window;
+mod world;
+
+pub use world::reset;
+
+use crate::finding::{Ending, Role};
+use crate::kernel::{self, LockId};
+use crate::monitor;
+use clock::View;
+use meeting::Guarantee;
+use std::sync::{Mutex, PoisonError};
+use transom_runtime::backend::{BackendMutex, Created, Event, Message, Pattern, WindowSpec};
+use transom_runtime::memory::{Memory, Sink, Source, Span};
+use transom_runtime::{Backend, Error, Rank, Result, Tag};
+use world::with;
+
+/// One rank of the standard's machine.
+pub struct Standard {
+    rank: Rank,
+    size: usize,
+}
+
+impl Standard {
+    /// Called by the rank's main thread.
+    pub fn new(rank: Rank, size: usize) -> Self {
+        with(|world| world.begin_thread(rank, &View::default()));
+        Standard { rank, size }
+    }
+
+    fn meet(&self, call: &str, value: u64) -> std::rc::Rc<Vec<u64>> {
+        let arrival = with(|world| {
+            let key = world.next_collective(self.rank, call);
+            world.arrive(key, value)
+        });
+        arrival.leave(Guarantee::Barrier).expect("a barrier waits")
+    }
+}
+
+impl Backend for Standard {
+    type Window = window::Handle;
+    type Mutex = ProgramMutex;
+
+    fn rank(&self) -> Rank {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory> {
+        Memory::zeroed(bytes)
+            .inspect(|memory| with(|world| world.shadow.reset(memory.all().addresses(), true)))
+    }
+
+    fn load(&self, from: Span<'_>, into: &mut [u8]) {
+        with(|world| world.plain_access(from.addresses(), Role::Plain, false));
+        Source::Held(from).copy_to(Sink::Bytes(into));
+    }
+
+    fn store(&self, from: &[u8], into: Span<'_>) {
+        with(|world| world.plain_access(into.addresses(), Role::Plain, true));
+        Source::Bytes(from).copy_to(Sink::Held(into));
+    }
+
+    fn create(&self, spec: WindowSpec) -> Result<Created<window::Handle>> {
+        window::create(self.rank, spec)
+    }
+
+    fn barrier(&self) -> Result<()> {
+        self.meet("barrier", 0);
+        Ok(())
+    }
+
+    fn allgather(&self, value: u64) -> Result<Vec<u64>> {
+        Ok(self.meet("allgather", value).to_vec())
+    }
+
+    fn finalize(&self) -> Result<()> {
+        self.meet("finalize", 0);
+        Ok(())
+    }
+
+    fn send(&self, destination: Rank, tag: Tag, bytes: &[u8]) -> Result<()> {
+        messages::send(self.rank, destination, tag, bytes);
+        Ok(())
+    }
+
+    fn receive(&self, pattern: Pattern) -> Result<Message> {
+        Ok(messages::receive(self.rank, self.size, pattern))
+    }
+
+    fn parallel(&self, threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()> {
+        let parent = with(|world| world.fork(self.rank, threads - 1));
+        let children = Mutex::new(Vec::new());
+        kernel::team(threads, &|index| {
+            if index > 0 {
+                with(|world| world.begin_child(self.rank, parent));
+                children
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .push(kernel::current().index());
+            }
+            body(index);
+        });
+        let children = children.into_inner().unwrap_or_else(PoisonError::into_inner);
+        with(|world| world.join_children(self.rank, parent, &children));
+        Ok(())
+    }
+
+    fn thread(&self) -> u64 {
+        kernel::current().0.into()
+    }
+
+    fn mutex(&self) -> ProgramMutex {
+        let released = with(|world| {
+            world.mutexes.push(View::default());
+            world.mutexes.len() - 1
+        });
+        ProgramMutex { lock: kernel::lock(), released }
+    }
+
+    fn abort(&self, error: &Error) -> ! {
+        monitor::abort(error)
+    }
+
+    fn observe(&self, event: Event<'_>) {
+        if let Event::Release(memory) = event {
+            with(|world| {
+                world.end_of_life(memory.all().addresses(), Ending::Release, |_| true);
+                world.shadow.reset(memory.all().addresses(), true);
+            });
+        }
+    }
+}
+
+/// A mutex of the program's.
+pub struct ProgramMutex {
+    lock: LockId,
+    released: usize,
+}
+
+impl BackendMutex for ProgramMutex {
+    fn hold(&self, body: &mut dyn FnMut()) {
+        let held = kernel::acquire(self.lock, false);
+        with(|world| {
+            let released = world.mutexes[self.released].clone();
+            world.me().view.join_locally(&released);
+        });
+        body();
+        with(|world| world.mutexes[self.released] = world.me().view.release());
+        kernel::release(held);
+    }
+}

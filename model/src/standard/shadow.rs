@@ -1,0 +1,279 @@
+//! The accesses to each byte that a later one could still race with.
+//!
+//! A load or store is over at once. An operation uses its buffers and its target from its call
+//! until a completion, and it may have several, one for each thread that flushes it. An access is
+//! ordered before another if the other starts knowing one of those. No verdict depends on the
+//! bytes that a run happens to produce, or on which of the two came first in it.
+
+use super::clock::{Stamp, View};
+use crate::Place;
+use crate::finding::{Epoch, RaceRule, Role, Use};
+use crate::intervals::Intervals;
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+use transom_runtime::backend::Update;
+use transom_runtime::{Datatype, Op, Rank, WindowId};
+
+/// The moments at which something was completed.
+#[derive(Default)]
+pub struct Completions(RefCell<SmallVec<[Stamp; 1]>>);
+
+impl Completions {
+    pub fn add(&self, stamp: Stamp) {
+        self.0.borrow_mut().push(stamp);
+    }
+
+    pub fn any(&self, known: impl Fn(Stamp) -> bool) -> bool {
+        self.0.borrow().iter().any(|&stamp| known(stamp))
+    }
+}
+
+/// A call, load or store.
+pub struct Act {
+    pub place: Place,
+    pub call: &'static str,
+    pub issued: Stamp,
+    /// It is a load in a loop that may never end.
+    pub polls: bool,
+    pub rma: Option<Rma>,
+}
+
+/// What an act has if it is an operation.
+pub struct Rma {
+    pub window: WindowId,
+    pub target: Rank,
+    pub epoch: Epoch,
+    /// The caller's view at the call.
+    pub view: View,
+    pub atomic: Option<(Datatype, Update)>,
+    pub fetches: bool,
+    pub at_origin: Completions,
+    pub at_target: Completions,
+}
+
+/// One act's use of some bytes.
+#[derive(Clone)]
+pub struct Record {
+    pub act: Rc<Act>,
+    pub role: Role,
+    pub writes: bool,
+    /// An accumulate has changed these elements, and was not a failed compare or a read.
+    pub changed: bool,
+    /// Where an accumulate's elements start, modulo their size.
+    pub phase: u8,
+    /// When fetches that saw this accumulate completed.
+    pub observed: SmallVec<[Stamp; 1]>,
+}
+
+impl PartialEq for Record {
+    fn eq(&self, other: &Record) -> bool {
+        Rc::ptr_eq(&self.act, &other.act)
+            && (self.role, self.changed, &self.observed)
+                == (other.role, other.changed, &other.observed)
+    }
+}
+
+/// All that is known to have happened when an access starts. The first view is its thread's.
+#[derive(Clone, Copy)]
+pub struct Start<'a>(pub &'a [&'a View]);
+
+impl Start<'_> {
+    pub fn knows(self, stamp: Stamp) -> bool {
+        self.0.iter().any(|view| view.knows(stamp))
+    }
+}
+
+/// How two accesses to the same bytes get in each other's way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clash {
+    Race(RaceRule),
+    /// They are accumulates whose order is up to the library, and matters.
+    Contention,
+    Freed,
+}
+
+impl Record {
+    pub fn new(act: &Rc<Act>, role: Role, writes: bool) -> Record {
+        Record {
+            act: act.clone(),
+            role,
+            writes,
+            changed: false,
+            phase: 0,
+            observed: SmallVec::new(),
+        }
+    }
+
+    pub fn to_use(&self) -> Use {
+        let Act { place, call, rma, .. } = &*self.act;
+        let operation = rma.as_ref().map(|rma| (rma.epoch, rma.target));
+        Use { place: place.clone(), call, role: self.role, writes: self.writes, operation }
+    }
+
+    pub fn is_over(&self, start: Start<'_>) -> bool {
+        let known = |stamp| start.knows(stamp);
+        match &self.act.rma {
+            None => known(self.act.issued),
+            Some(rma) if self.role != Role::Target || (rma.fetches && rma.atomic.is_none()) => {
+                rma.at_origin.any(known)
+            }
+            Some(rma) => rma.at_target.any(known) || self.observed.iter().copied().any(known),
+        }
+    }
+
+    /// The window, type and alignment within which accumulates are atomic, and the update.
+    fn atomic(&self) -> Option<((WindowId, Datatype, u8), Update)> {
+        let rma = self.act.rma.as_ref().filter(|_| self.role == Role::Target)?;
+        rma.atomic.map(|(datatype, update)| ((rma.window, datatype, self.phase), update))
+    }
+
+    /// The way in which accumulates like this one commute with each other, if they do.
+    pub fn commuting(update: Update, fetches: bool) -> Option<Op> {
+        match update {
+            Update::Op(Op::NoOp) => Some(Op::NoOp),
+            Update::Op(op) if op != Op::Replace && !fetches => Some(op),
+            _ => None,
+        }
+    }
+
+    fn same_rank(&self, other: &Record) -> bool {
+        self.act.place.rank == other.act.place.rank
+    }
+
+    /// How `new` clashes with this record, which is not over when it starts.
+    fn clash(&self, new: &Record, start: Start<'_>) -> Option<Clash> {
+        if !self.writes && !new.writes {
+            return None;
+        }
+        let rule = match (self.atomic(), new.atomic()) {
+            (Some((domain, first)), Some((new_domain, second))) if domain == new_domain => {
+                return self.clash_of_accumulates(first, new, second, start);
+            }
+            (Some(_), Some(_)) => RaceRule::AccumulateTypes,
+            _ => match (self.role, new.role) {
+                (Role::Plain, Role::Plain) => RaceRule::PlainAccesses,
+                (Role::Target, Role::Target) => RaceRule::Operations,
+                (Role::Origin | Role::Result, _) | (_, Role::Origin | Role::Result) => {
+                    RaceRule::OriginBuffer
+                }
+                _ if self.act.polls || new.act.polls => RaceRule::PlainPolling,
+                _ => RaceRule::WindowAccess,
+            },
+        };
+        Some(Clash::Race(rule))
+    }
+
+    fn clash_of_accumulates(
+        &self,
+        first: Update,
+        new: &Record,
+        second: Update,
+        start: Start<'_>,
+    ) -> Option<Clash> {
+        let mixes = |update| matches!(update, Update::Compare | Update::Op(Op::NoOp));
+        if self.same_rank(new) {
+            if start.0[0].knows(self.act.issued) {
+                return None;
+            }
+        } else if first != second && !mixes(first) && !mixes(second) {
+            return Some(Clash::Race(RaceRule::AccumulateOps));
+        }
+        let class = |record: &Record, update| {
+            Record::commuting(update, record.act.rma.as_ref().is_some_and(|rma| rma.fetches))
+        };
+        (class(self, first).is_none() || class(self, first) != class(new, second))
+            .then_some(Clash::Contention)
+    }
+
+    /// Whether all that could race with `old`, which is over, would race with this too.
+    fn covers(&self, old: &Record) -> bool {
+        match self.atomic() {
+            Some(_) => {
+                self.atomic() == old.atomic() && self.same_rank(old) && self.changed >= old.changed
+            }
+            None => self.writes || (!old.writes && self.role == old.role && self.same_rank(old)),
+        }
+    }
+
+    /// Whether `old` is the same call by the same thread, which completes no later than this one.
+    fn repeats(&self, old: &Record) -> bool {
+        let channel = |record: &Record| {
+            record.act.rma.as_ref().map(|rma| (rma.window, rma.target, rma.epoch))
+        };
+        (self.act.issued.thread, &self.act.place.site)
+            == (old.act.issued.thread, &old.act.place.site)
+            && (self.role, self.writes, self.changed) == (old.role, old.writes, old.changed)
+            && (channel(self), self.atomic()) == (channel(old), old.atomic())
+    }
+}
+
+#[derive(Default)]
+pub struct Shadow {
+    records: Intervals<SmallVec<[Record; 1]>>,
+    unwritten: Intervals<bool>,
+}
+
+impl Shadow {
+    /// Records `new` on `range`, and returns the records that it clashes with.
+    pub fn access(
+        &mut self,
+        range: Range<usize>,
+        new: &Record,
+        start: Start<'_>,
+    ) -> Vec<(Range<usize>, Record, Clash)> {
+        let mut clashes = Vec::new();
+        self.records.update(range.clone(), |part, records| {
+            records.retain(|old| {
+                let over = old.is_over(start);
+                let between_ranks =
+                    (old.role, new.role) == (Role::Plain, Role::Plain) && !old.same_rank(new);
+                let unseen = between_ranks && !start.0[0].sees(old.act.issued);
+                let clash = if old.role == Role::Free || (new.role == Role::Free && !over) {
+                    Some(Clash::Freed)
+                } else if !over {
+                    old.clash(new, start)
+                } else {
+                    (unseen && (old.writes || new.writes))
+                        .then_some(Clash::Race(RaceRule::MissingSync))
+                };
+                clashes.extend(clash.map(|clash| (part.clone(), old.clone(), clash)));
+                !((over && clash.is_none() && new.covers(old)) || new.repeats(old))
+            });
+            records.push(new.clone());
+        });
+        if new.writes && !self.unwritten.is_empty() {
+            self.unwritten.clear(range);
+        }
+        clashes
+    }
+
+    pub fn records(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Record)> {
+        let runs = self.records.overlapping(range);
+        runs.flat_map(|(part, records)| records.iter().map(move |record| (part.clone(), record)))
+    }
+
+    /// A fetch that saw `act` on `range` has completed at `stamp`.
+    pub fn observe(&mut self, range: Range<usize>, act: &Rc<Act>, stamp: Stamp) {
+        self.records.update(range, |_, records| {
+            let seen = records
+                .iter_mut()
+                .filter(|record| record.role == Role::Target && Rc::ptr_eq(&record.act, act));
+            seen.for_each(|record| record.observed.push(stamp));
+        });
+    }
+
+    /// The bytes begin a new life.
+    pub fn reset(&mut self, range: Range<usize>, written: bool) {
+        self.records.clear(range.clone());
+        self.unwritten.clear(range.clone());
+        if !written {
+            self.unwritten.update(range, |_, unwritten| *unwritten = true);
+        }
+    }
+
+    pub fn first_unwritten(&self, range: Range<usize>) -> Option<Range<usize>> {
+        self.unwritten.overlapping(range).last().map(|(part, _)| part)
+    }
+}
