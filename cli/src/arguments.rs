@@ -1,0 +1,192 @@
+//! The commands and their options. The doc comments here are the text of `--help`.
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser, ValueEnum};
+use std::ffi::OsString;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+use strum::VariantNames;
+use transom_model::{Engine, Fault, Level, Settings, Shard};
+use transom_runtime::{MAX_RANKS, Transport};
+
+const EXIT_CODES: &str =
+    "Exit status: 0 verified or bounded, 1 failed, 2 refused, 3 inconclusive, 4 internal.";
+
+/// Checks one-sided (RMA) programs on every schedule that MPI allows, and runs them
+#[derive(Parser)]
+#[command(name = "transom", version)]
+pub enum Command {
+    /// Check a scenario on every schedule
+    #[command(after_help = EXIT_CODES)]
+    Check(Check),
+    /// Show one finding again, step by step
+    #[command(after_help = EXIT_CODES)]
+    Replay(Replay),
+    /// Run a scenario natively, with a process for each rank
+    Run(Run),
+    /// Check each scenario against its `expect` lines
+    Test(Test),
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub instance: Instance,
+    /// Check the program alone, or also transom's runtime beneath it
+    #[arg(long, value_parser = one_of::<Level>())]
+    pub level: Option<Level>,
+    /// How schedules are chosen
+    #[arg(long, value_parser = one_of::<Engine>())]
+    pub engine: Option<Engine>,
+    /// The transport at the runtime level
+    #[arg(long, value_parser = one_of::<Transport>())]
+    pub transport: Option<Transport>,
+    /// Switch on a known runtime bug; implies `--level runtime`
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Fault>())]
+    pub fault: Option<Fault>,
+    /// Work requests that `ib` keeps in flight to one peer
+    #[arg(long, value_name = "N")]
+    pub depth: Option<NonZeroU32>,
+    /// Work requests that `ib` keeps in flight to all peers together
+    #[arg(long, value_name = "N")]
+    pub total_depth: Option<NonZeroU32>,
+    /// Preemptions that `loom` may make in one execution
+    #[arg(long, value_name = "N", default_value_t = Settings::default().preemptions)]
+    pub preemptions: usize,
+    /// Schedules that a sampler tries, over all shards
+    #[arg(long, value_name = "N", default_value_t = Settings::default().runs)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    pub runs: u64,
+    /// Seed the samplers
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub effort: Effort,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// The `.rma` scenario that the finding came from
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// The finding's token, or `@` and a file that holds it
+    #[arg(long, value_name = "TOKEN|@FILE", allow_hyphen_values = true)]
+    pub schedule: String,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub instance: Instance,
+    /// How ranks reach each other
+    #[arg(long, value_parser = one_of::<Transport>())]
+    pub transport: Option<Transport>,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Scenarios, and folders to search for `.rma` files
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub effort: Effort,
+}
+
+/// A scenario at one size.
+#[derive(Args)]
+pub struct Instance {
+    /// One `.rma` scenario
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// The number of ranks, in place of the scenario's
+    #[arg(short = 'n')]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_RANKS as u64))]
+    pub ranks: Option<usize>,
+    /// Set a `param` of the scenario; with no value, to 1
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
+    pub definitions: Vec<(String, i64)>,
+}
+
+/// How much work a command may do.
+#[derive(Args)]
+pub struct Effort {
+    /// Do only part I of N, counted from 1: of a sampler's runs, or of the files of `test`
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+    /// End a search after so long, as `inconclusive` if it has found nothing
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(default_value = Settings::default().time_limit.as_secs().to_string())]
+    pub time_limit: Duration,
+    /// Use at most N threads: one for each file of `test`, and one for a search [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+/// Where a report goes, and in what form.
+#[derive(Args)]
+pub struct Output {
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Write the report to FILE rather than to standard output
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
+}
+
+fn definition(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    if name.is_empty() {
+        return Err("the name is missing".into());
+    }
+    let value = value.parse().map_err(|_| format!("`{value}` is not a 64-bit integer"))?;
+    Ok((name.to_owned(), value))
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parts = text.split_once('/').map(|(index, count)| (index.parse(), count.parse()));
+    match parts {
+        Some((Ok::<NonZeroU64, _>(index), Ok(count))) if index <= count => {
+            Ok(Shard { index, count })
+        }
+        _ => Err("expected I/N, with I from 1 to N"),
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
+}
+
+/// Whether arguments that clap refused ask for JSON. Clap itself stops at the first mistake.
+pub fn asks_for_json(arguments: impl Iterator<Item = OsString>) -> bool {
+    let options: Vec<_> = arguments.take_while(|argument| argument != "--").collect();
+    options.iter().any(|option| option == "--format=json")
+        || options.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+/// What clap objects to, on one line and without its usage text.
+pub fn complaint(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let first_paragraph = text.trim_start_matches("error: ").lines().take_while(|l| !l.is_empty());
+    first_paragraph.map(str::trim).collect::<Vec<_>>().join(" ")
+}

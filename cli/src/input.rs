@@ -1,0 +1,101 @@
+//! Reads a scenario's file, and compiles it into something to check or run.
+
+use crate::answer::{Answer, Result};
+use crate::choices::Choices;
+use crate::expected::Expected;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use transom_model::{Program, Refusal, Source, SourceError};
+use transom_scenarios::{CompileError, Scenario};
+
+/// The most mebibytes in a scenario. Real ones are a thousandth of this.
+const SCENARIO_LIMIT: u64 = 4;
+
+/// A scenario at one size, with the words of its header understood.
+pub struct Compiled {
+    pub scenario: Scenario,
+    pub header: Choices,
+    pub expected: Vec<Expected>,
+    source: Source,
+    definitions: Vec<(String, i64)>,
+}
+
+pub fn cannot_read(path: &Path, cause: impl Display) -> Answer {
+    Answer::refused(format!("cannot read {}: {cause}", path.display()))
+}
+
+/// The text of a file of at most `mebibytes`.
+pub fn read_text(path: &Path, mebibytes: u64) -> Result<String> {
+    let (mut bytes, limit) = (Vec::new(), mebibytes << 20);
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(|cause| cannot_read(path, cause))? as u64 > limit {
+        return Err(cannot_read(path, format_args!("it is larger than {mebibytes} MiB")));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        cannot_read(path, format_args!("line {line} is not valid UTF-8"))
+    })
+}
+
+pub fn is_scenario(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rma")
+}
+
+/// The text of the scenario at `path`.
+pub fn read_scenario(path: &Path) -> Result<Source> {
+    let metadata = path.metadata().map_err(|cause| cannot_read(path, cause))?;
+    let objection = match path.extension().and_then(|extension| extension.to_str()) {
+        _ if metadata.is_dir() => "is a folder; `transom test` takes those",
+        Some("c" | "h" | "cc" | "cpp" | "cxx" | "C") => {
+            "is C or C++, and this build takes only `.rma` scenarios"
+        }
+        _ if !is_scenario(path) => "is not a scenario: its name does not end in `.rma`",
+        // Each rank of a run reads the file again.
+        _ if !metadata.is_file() => "is not a regular file",
+        _ => {
+            let text = Scenario::normalise(&read_text(path, SCENARIO_LIMIT)?).into();
+            return Ok(Source { path: path.to_string_lossy().into_owned(), text });
+        }
+    };
+    Err(Answer::refused(format!("{} {objection}", path.display())))
+}
+
+/// The text of the one scenario that `files` should be.
+pub fn read_only_scenario(files: &[PathBuf]) -> Result<Source> {
+    let mut sources = files.iter().map(|path| read_scenario(path)).collect::<Result<Vec<_>>>()?;
+    let only = sources.pop().filter(|_| sources.is_empty());
+    only.ok_or_else(|| Answer::refused("give one scenario; `transom test` takes several"))
+}
+
+impl Compiled {
+    pub fn new(
+        source: &Source,
+        definitions: &[(String, i64)],
+        ranks: Option<usize>,
+    ) -> Result<Compiled> {
+        let refuse = |errors| Answer::Refusal(Refusal { source: source.clone(), errors });
+        let convert = |CompileError { span, message, help }| SourceError { span, message, help };
+        let scenario = Scenario::compile(&source.path, &source.text, definitions, ranks)
+            .map_err(|errors| refuse(errors.into_iter().map(convert).collect()))?;
+        let header = Choices::of_header(scenario.header()).map_err(|error| refuse(vec![error]))?;
+        let expected = scenario.header().expectations.iter().map(Expected::new);
+        let expected = expected.map(|one| one.map_err(|error| refuse(vec![error])));
+        let expected = expected.collect::<Result<_>>()?;
+        let (source, definitions) = (source.clone(), definitions.to_vec());
+        Ok(Compiled { scenario, header, expected, source, definitions })
+    }
+
+    /// The scenario as the checker takes it.
+    pub fn into_program(self) -> Program {
+        let Compiled { scenario, source, definitions, .. } = self;
+        let thread_level = scenario.header().thread_level;
+        let mut program = Program::new(scenario.ranks(), move |comm| scenario.run(comm));
+        program.thread_level = thread_level;
+        program.source = Some(source);
+        program.definitions = definitions;
+        program
+    }
+}

@@ -1,0 +1,9 @@
+//! The built binary, driven as a user would drive it.
+
+mod check;
+mod input;
+mod output;
+mod replay;
+mod run;
+mod sandbox;
+mod test;
