@@ -54,3 +54,17 @@ impl Report {
         assert!(self.verdict == Verdict::Verified, "the program is not verified\n\n{self}");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[should_panic = "|             window.put(7, 0, 0)?;\n"]
+    fn an_unverified_report_panics_with_its_rust_lines() {
+        let report = crate::check(1, |comm| {
+            let window = comm.allocate::<u8>(1)?;
+            window.put(7, 0, 0)?;
+            window.free()
+        });
+        report.assert_verified();
+    }
+}
