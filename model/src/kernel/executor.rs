@@ -114,9 +114,8 @@ fn live(actor: ActorId, body: impl FnOnce()) {
         with(|kernel| kernel.stop = Some(Stop::Internal(panic.to_string())));
     }
     with(|kernel| kernel.actors[actor.index()].task = None);
-    if let Some(task) = next_task() {
-        RUNNING.set(task);
-    }
+    // Shuttle holds the main task back as it exits, and wants to resume it last.
+    RUNNING.set(next_task().unwrap_or(0));
 }
 
 /// Announces `op` and returns once it is taken, with its alternative, or `None` at the end.

@@ -37,10 +37,10 @@ impl Machine {
         }
     }
 
+    /// Says whether the thread is creating or freeing a window, or ending. The engines that have no
+    /// reduction to speak of run those calls in one order only.
     pub fn set_quiet(self, quiet: bool) {
-        if self != Machine::Loom {
-            kernel::set_quiet(quiet);
-        }
+        if self == Machine::Loom { weak::set_quiet(quiet) } else { kernel::set_quiet(quiet) }
     }
 
     pub fn park(self, poll: Poll) {

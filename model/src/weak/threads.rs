@@ -38,6 +38,8 @@ pub enum Cutoff {
 struct Thread {
     handle: loom::thread::Thread,
     status: Status,
+    /// It is in a call whose schedules loom does not vary.
+    quiet: bool,
     next: Option<Box<dyn FnOnce()>>,
 }
 
@@ -48,6 +50,8 @@ struct Threads {
     ticks: u64,
     names: u64,
     deadline: Option<Instant>,
+    /// Whether loom is leaving the schedule as it is.
+    quiet: bool,
     ending: bool,
     finished: bool,
     cutoff: Option<Cutoff>,
@@ -66,6 +70,10 @@ pub fn current() -> usize {
     CURRENT.get()
 }
 
+pub fn set_quiet(quiet: bool) {
+    with(|threads| threads.all[current()].quiet = quiet);
+}
+
 pub fn fresh_name() -> u64 {
     with(|threads| {
         threads.names += 1;
@@ -76,6 +84,11 @@ pub fn fresh_name() -> u64 {
 /// Calls loom, which may run other threads meanwhile.
 fn switching<R>(call: impl FnOnce() -> R) -> R {
     let me = current();
+    match with(|threads| (std::mem::replace(&mut threads.quiet, threads.all[me].quiet), threads.quiet)) {
+        (true, false) => loom::explore(),
+        (false, true) => loom::stop_exploring(),
+        _ => {}
+    }
     let result = call();
     CURRENT.set(me);
     result
@@ -210,7 +223,7 @@ fn start(body: Box<dyn FnOnce()>) -> bool {
         let builder = loom::thread::Builder::new().stack_size(STACK_BYTES / size_of::<usize>());
         let handle = builder.spawn(move || work(index)).expect("loom spawns").thread().clone();
         with(|threads| {
-            threads.all.push(Thread { handle, status: Status::Running, next: Some(body) })
+            threads.all.push(Thread { handle, status: Status::Running, quiet: false, next: Some(body) })
         });
     }
     idle.is_some() || index < loom::MAX_THREADS
@@ -254,7 +267,7 @@ pub fn team(threads: usize, body: &(dyn Fn(usize) + Sync)) {
 
 /// Runs one execution on loom's main thread.
 pub fn execute(deadline: Option<Instant>, main: impl FnOnce()) -> Option<Cutoff> {
-    let all = vec![Thread { handle: loom::thread::current(), status: Status::Running, next: None }];
+    let all = vec![Thread { handle: loom::thread::current(), status: Status::Running, quiet: false, next: None }];
     THREADS.set(Threads { all, deadline, ..Threads::default() });
     CURRENT.set(0);
     // Loom gives its main thread 32 KiB.
