@@ -55,7 +55,7 @@ impl<P: Platform> Handler<P> {
                 }
             }
             Call::Window(id, call) => {
-                // Nobody waits for an unlock, so one may arrive after its window is freed.
+                // A post that no start matches may arrive after its window is freed.
                 if let Some(window) = endpoint.peers[self.peer.0].window(Class::Requests, id) {
                     self.on_window_call(id, &window, call);
                 }
@@ -70,7 +70,10 @@ impl<P: Platform> Handler<P> {
         let answer = match call {
             WindowCall::Signal { slot } => return window.segment.counter(slot).signal(1),
             WindowCall::Lock(lock) => return grant(window.lock(self.peer, lock)),
-            WindowCall::Unlock(lock) => return grant(window.unlock(lock)),
+            WindowCall::Unlock(lock) => {
+                grant(window.unlock(lock));
+                Reply::Done
+            }
             WindowCall::Accumulate { offset, change, fetches } => {
                 match window.accumulate(offset, &change) {
                     Ok(old) if fetches => Reply::Fetched(old),

@@ -160,7 +160,8 @@ impl<P: Platform> window::Link<P> for Link<P> {
     }
 
     fn unlock(&self, target: Option<Rank>, lock: LockType) {
-        self.targets(target).for_each(|target| self.call(target, WindowCall::Unlock(lock)));
+        let call = Call::Window(self.id, WindowCall::Unlock(lock));
+        self.targets(target).for_each(|target| _ = self.endpoint.ask(target, &call, None));
     }
 
     fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {

@@ -26,6 +26,7 @@ pub(super) enum WindowCall {
     },
     /// Brings a [`Reply::Granted`], when the lock is free.
     Lock(LockType),
+    /// Brings a [`Reply::Done`], which only a later flush or free waits for.
     Unlock(LockType),
     /// Brings a [`Reply::Fetched`] or a [`Reply::Done`].
     Accumulate {
