@@ -199,10 +199,8 @@ pub(super) fn count_work(kernel: &mut Kernel) -> bool {
 /// Readies an actor for the task that shuttle is about to spawn.
 fn prepare(kernel: &mut Kernel, actor: ActorId) {
     let start = kernel.hand_to(actor, Op::wait(Condition::new()));
-    let seen = kernel.actors[kernel.current].history;
     let actor = &mut kernel.actors[actor.index()];
     actor.announced = Some(start);
-    actor.history = crate::hash::hash((actor.history, seen));
     actor.task = Some(TASKS.replace(TASKS.get() + 1));
 }
 

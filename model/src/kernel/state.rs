@@ -33,8 +33,6 @@ pub struct Actor {
     pub quiet: bool,
     /// Counts what it does that others can see.
     pub activity: u64,
-    /// A hash of all that it has seen.
-    pub history: u64,
     /// Counts the jobs, or the bodies of a thread, that it has been given.
     pub(super) inbox: Reached,
     pub(super) jobs: VecDeque<(Option<Op>, Job)>,
@@ -80,8 +78,6 @@ pub struct Kernel {
     pub deviations: Vec<(u32, Choice)>,
     /// Steps and loop rounds so far.
     pub work: u64,
-    /// A hash of the shared state that no actor's history covers.
-    pub shared_state: u64,
     pub stop: Option<Stop>,
     pub(super) current: usize,
     pub(super) daemons: FxHashMap<u64, ActorId>,
@@ -127,7 +123,6 @@ impl Kernel {
             task: None,
             quiet: false,
             activity: 0,
-            history: name,
             inbox,
             jobs: VecDeque::new(),
             spare: Vec::new(),
