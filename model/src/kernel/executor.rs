@@ -106,12 +106,17 @@ pub fn run(driver: Rc<RefCell<dyn Driver>>, main: impl Fn() + Send + Sync + 'sta
     with(|kernel| *kernel = Kernel::default());
 }
 
+/// A panic that gets this far is transom's own, and ends the execution.
+fn contain(body: impl FnOnce()) {
+    if let Err(panic) = panics::until_ended(body) {
+        with(|kernel| kernel.stop = Some(Stop::Internal(panic.to_string())));
+    }
+}
+
 /// The life of a thread, from its first step until it has passed control on for good.
 fn live(actor: ActorId, body: impl FnOnce()) {
-    if !ENDING.get()
-        && let Err(panic) = panics::until_ended(body)
-    {
-        with(|kernel| kernel.stop = Some(Stop::Internal(panic.to_string())));
+    if !ENDING.get() {
+        contain(body);
     }
     with(|kernel| kernel.actors[actor.index()].task = None);
     // Shuttle holds the main task back as it exits, and wants to resume it last.
@@ -138,7 +143,7 @@ pub(super) fn announce(op: Op) -> Option<u32> {
 fn next_task() -> Option<usize> {
     while !ENDING.get() {
         match with(advance) {
-            Some(Some(job)) => job(),
+            Some(Some(job)) => contain(job),
             Some(None) => return with(|kernel| kernel.actors[kernel.current].task),
             None => {
                 with(|kernel| driver(|driver| driver.end(kernel)));

@@ -27,7 +27,7 @@ use crate::finding::{Bytes, Problem, Promise};
 use crate::{Fault, Place};
 use state::{Monitor, with};
 use std::ops::Range;
-use transom_runtime::Error;
+use transom_runtime::{Error, Rank, WindowId};
 
 /// Starts an execution.
 pub fn begin(setup: Setup) {
@@ -95,6 +95,11 @@ pub fn current_call() -> (Place, &'static str) {
 /// Where the running thread is, if it is one of the program's.
 pub fn place() -> Option<Place> {
     with(|monitor| Some(monitor.program_thread()?.place.clone()))
+}
+
+/// The library has allocated `range` as the part of `owner`.
+pub fn allocated(window: WindowId, owner: Rank, range: Range<usize>) {
+    with(|monitor| monitor.allocated(window, owner, range));
 }
 
 pub fn bytes(range: Range<usize>) -> Bytes {

@@ -13,12 +13,13 @@ use crate::sim::Sim;
 use crate::standard::Standard;
 use crate::weak::Loom;
 use std::hash::Hash;
+use std::ops::Range;
 use transom_runtime::backend::{
     BackendWindow, Created, Event, Flavour, Message, Pattern, WindowSpec,
 };
 use transom_runtime::memory::{Memory, Source, Span};
 use transom_runtime::protocols::Protocols;
-use transom_runtime::{Backend, Error, Rank, Result, Tag};
+use transom_runtime::{Backend, Error, Rank, Result, Tag, WindowId};
 
 pub enum Library {
     Standard(Standard),
@@ -70,7 +71,6 @@ impl Model {
         what: impl Hash,
         call: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
-        self.begin(str::to_owned)?;
         with(|monitor| {
             let (count, latest) = &mut monitor.ledger.collectives[self.rank().0];
             (*count, *latest) = (*count + 1, hash(what));
@@ -80,6 +80,10 @@ impl Model {
 }
 
 impl Monitor {
+    pub(super) fn allocated(&mut self, window: WindowId, owner: Rank, range: Range<usize>) {
+        self.blocks.add(range, self.ledger.windows[&window].name.clone(), owner, true);
+    }
+
     /// A load, or with `changes` a store, of `bytes` at `span`.
     fn plain_access(&mut self, span: Span<'_>, bytes: &[u8], changes: Option<bool>) {
         self.log(|monitor, call| format!("{call} {}", monitor.blocks.bytes(span.addresses())));
@@ -145,14 +149,11 @@ impl Backend for Model {
         let (id, flavour, rank, size) = (spec.id, spec.flavour, self.rank(), self.size());
         let name = with(|monitor| {
             let name = monitor.take_name(|| format!("window {}", id.0));
-            monitor
-                .ledger
-                .windows
-                .entry(id)
-                .or_insert_with(|| ledger::Window::new(name.clone(), size));
+            monitor.ledger.windows.entry(id).or_insert_with(|| ledger::Window::new(name.clone(), size));
             name
         });
         self.machine.set_quiet(true);
+        self.begin(|_| format!("create {name}"))?;
         let created = self.collective(Waiting::Collective, flavour as u8, || {
             on_library!(self, library => Ok(library.create(spec)?.map(|window| Box::new(window) as Self::Window)))
         })?;
@@ -164,9 +165,7 @@ impl Backend for Model {
                     monitor.promises.expose(id, owner, 0, part.start);
                 }
                 match flavour {
-                    Flavour::Allocated | Flavour::Shared => {
-                        monitor.blocks.add(part, name.clone(), owner, true)
-                    }
+                    Flavour::Allocated | Flavour::Shared => monitor.allocated(id, owner, part),
                     Flavour::Created | Flavour::Dynamic => monitor.blocks.expose(part),
                 }
             }
@@ -183,6 +182,7 @@ impl Backend for Model {
     }
 
     fn barrier(&self) -> Result<()> {
+        self.begin(str::to_owned)?;
         self.collective(
             Waiting::Collective,
             "barrier",
@@ -191,6 +191,7 @@ impl Backend for Model {
     }
 
     fn allgather(&self, value: u64) -> Result<Vec<u64>> {
+        self.begin(str::to_owned)?;
         let gather = || on_library!(self, library => library.allgather(value));
         self.collective(Waiting::Collective, "allgather", gather)
             .inspect(|all| with(|monitor| monitor.sees(all)))
@@ -198,6 +199,7 @@ impl Backend for Model {
 
     fn finalize(&self) -> Result<()> {
         self.machine.set_quiet(true);
+        self.begin(|_| "finish".to_owned())?;
         self.collective(
             Waiting::Finalize,
             "finalize",

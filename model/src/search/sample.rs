@@ -27,7 +27,11 @@ impl Sampler {
     }
 
     pub fn random(seed: u64) -> Self {
-        Sampler::new(Box::new(RandomScheduler::new_from_seed(seed, usize::MAX)), seed)
+        // One walk serves all executions. A scheduler that is dropped before its last has ended
+        // prints its seed, so that one is ended here.
+        let mut walk = RandomScheduler::new_from_seed(seed, 1);
+        while walk.new_execution().is_some() {}
+        Sampler::new(Box::new(walk), seed)
     }
 
     fn new(scheduler: Box<dyn Scheduler>, seed: u64) -> Self {

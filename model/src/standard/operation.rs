@@ -212,7 +212,7 @@ impl World {
         match rma.atomic {
             Some((datatype, update)) => {
                 record.phase = (bytes.addresses().start % datatype.size()) as u8;
-                self.check_written(&record, bytes, update);
+                self.check_written(&record, bytes);
                 record.changed = issued.accumulate(bytes, part, datatype, update);
                 if rma.fetches {
                     self.note_seen(issued, bytes.addresses());
@@ -230,8 +230,8 @@ impl World {
         record.changed || (record.writes && rma.atomic.is_none())
     }
 
-    fn check_written(&self, record: &Record, bytes: Span<'_>, update: Update) {
-        if !matches!(update, Update::Op(Op::Replace | Op::NoOp))
+    fn check_written(&self, record: &Record, bytes: Span<'_>) {
+        if record.writes && !record.overwrites()
             && let Some(unwritten) = self.shadow.first_unwritten(bytes.addresses())
         {
             monitor::report(Problem::Uninitialised {

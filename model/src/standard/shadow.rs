@@ -138,6 +138,11 @@ impl Record {
         }
     }
 
+    /// Whether it writes bytes that do not depend on those that were there.
+    pub fn overwrites(&self) -> bool {
+        self.writes && self.atomic().is_none_or(|(_, update)| update == Update::Op(Op::Replace))
+    }
+
     fn same_rank(&self, other: &Record) -> bool {
         self.act.place.rank == other.act.place.rank
     }
@@ -243,7 +248,7 @@ impl Shadow {
             });
             records.push(new.clone());
         });
-        if new.writes && !self.unwritten.is_empty() {
+        if new.overwrites() && !self.unwritten.is_empty() {
             self.unwritten.clear(range);
         }
         clashes

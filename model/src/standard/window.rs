@@ -139,9 +139,10 @@ impl Window {
 }
 
 impl World {
-    /// Makes `memory` a part of a window that the library allocates.
-    fn prepare(&mut self, memory: &Memory, uninitialised: bool) {
+    /// Makes `memory` the part of `owner`, whom an operation may reach while it still waits.
+    fn prepare(&mut self, id: WindowId, owner: Rank, memory: &Memory, uninitialised: bool) {
         let span = memory.all();
+        monitor::allocated(id, owner, span.addresses());
         self.shadow.reset(span.addresses(), !uninitialised);
         if uninitialised {
             Source::Bytes(&vec![UNWRITTEN; span.len()]).copy_to(Sink::Held(span));
@@ -163,7 +164,7 @@ pub fn create(rank: Rank, spec: WindowSpec) -> Result<Created<Handle>> {
     let own = match (memory, flavour) {
         (Some(memory), _) => memory,
         (None, Flavour::Allocated) => Memory::zeroed(bytes)
-            .inspect(|memory| with(|world| world.prepare(memory, uninitialised)))?,
+            .inspect(|memory| with(|world| world.prepare(id, rank, memory, uninitialised)))?,
         (None, _) => Memory::zeroed(0)?,
     };
     let arrival = with(|world| {
@@ -191,7 +192,7 @@ pub fn create(rank: Rank, spec: WindowSpec) -> Result<Created<Handle>> {
             let (whole, mut start) = (Memory::zeroed(sizes.iter().sum())?, 0);
             for (rank, &bytes) in sizes.iter().enumerate() {
                 let part = whole.span(start, bytes).retain();
-                world.prepare(&part, brought[rank] & UNINITIALISED != 0);
+                world.prepare(id, Rank(rank), &part, brought[rank] & UNINITIALISED != 0);
                 world.window(id).sides[rank].part = Some(part);
                 start += bytes;
             }
