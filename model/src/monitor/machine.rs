@@ -1,6 +1,7 @@
 //! What the monitor needs of the machine that runs the threads: the kernel, or loom.
 
-use crate::kernel::{self, Access, Condition, Kind, Op, Poll};
+use crate::hash::hash;
+use crate::kernel::{self, Access, Kind, Mode, Poll};
 use crate::weak;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,7 +27,7 @@ impl Machine {
     /// Makes the call that begins here a step, for an engine that assumes nothing.
     pub fn begin_call(self) {
         if self == Machine::Standard && kernel::thorough() {
-            kernel::step(Op::wait(Condition::new()));
+            kernel::touch(Access::whole(hash("any call"), Mode::Write));
         }
     }
 

@@ -149,7 +149,11 @@ impl Backend for Model {
         let (id, flavour, rank, size) = (spec.id, spec.flavour, self.rank(), self.size());
         let name = with(|monitor| {
             let name = monitor.take_name(|| format!("window {}", id.0));
-            monitor.ledger.windows.entry(id).or_insert_with(|| ledger::Window::new(name.clone(), size));
+            monitor
+                .ledger
+                .windows
+                .entry(id)
+                .or_insert_with(|| ledger::Window::new(name.clone(), size));
             name
         });
         self.machine.set_quiet(true);

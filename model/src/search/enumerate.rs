@@ -1,9 +1,10 @@
 //! Plain enumeration: every choice at every step, with no notion of independence.
 //!
-//! It is the oracle that the reduction is held to. The only interleavings that it leaves out are
-//! those within the creation and freeing of windows, which would multiply every search alike.
+//! It is the oracle that the reduction is held to. Two kinds of step are taken as soon as they can
+//! be, since each would multiply every search alike: those that only end a wait, and those within
+//! the creation and freeing of windows.
 
-use crate::kernel::{Choice, Kernel};
+use crate::kernel::{Choice, Kernel, Kind};
 
 #[derive(Default)]
 pub struct Enumerate {
@@ -16,7 +17,11 @@ impl Enumerate {
     pub fn choose(&mut self, kernel: &Kernel) -> Option<Choice> {
         let depth = kernel.trace.events.len() - 1;
         if depth == self.stack.len() {
-            let quiet = kernel.certain().find(|choice| kernel.actors[choice.actor.index()].quiet);
+            let quiet = kernel.certain().find(|choice| match kernel.kind(choice.actor) {
+                Some(Kind::Access(accesses)) if accesses.is_empty() => true,
+                Some(Kind::MayBlock(_)) => true,
+                _ => kernel.actors[choice.actor.index()].quiet,
+            });
             self.stack.push(quiet.map_or_else(|| kernel.choices(), |choice| vec![choice]));
         }
         self.stack[depth].last().copied().filter(|&choice| kernel.allows(choice))

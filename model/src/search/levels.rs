@@ -72,7 +72,13 @@ fn check_levels(program: &Program, settings: Settings, began: Instant) -> Report
     let deep = settings.effective_level() == Level::Runtime;
     let deadline = began.checked_add(if deep { time_limit / 2 } else { time_limit });
     let mut task = Task { program: program.clone(), settings, runtime: None, deadline };
-    let mut tallies = vec![explorer::search(task.clone())];
+    let mut program_level = task.clone();
+    match engine {
+        Engine::Loom => program_level.settings.engine = Engine::Auto,
+        Engine::Enumerate if deep => program_level.settings.engine = Engine::Dpor,
+        _ => {}
+    }
+    let mut tallies = vec![explorer::search(program_level)];
     let first = &tallies[0];
     let broke = matches!(first.ending, Some(Ending::Refused(_) | Ending::Internal(_)));
     if deep && !broke && (first.findings.is_empty() || outcomes) {

@@ -231,7 +231,8 @@ impl World {
     }
 
     fn check_written(&self, record: &Record, bytes: Span<'_>) {
-        if record.writes && !record.overwrites()
+        if record.writes
+            && !record.overwrites()
             && let Some(unwritten) = self.shadow.first_unwritten(bytes.addresses())
         {
             monitor::report(Problem::Uninitialised {

@@ -84,7 +84,9 @@ pub fn fresh_name() -> u64 {
 /// Calls loom, which may run other threads meanwhile.
 fn switching<R>(call: impl FnOnce() -> R) -> R {
     let me = current();
-    match with(|threads| (std::mem::replace(&mut threads.quiet, threads.all[me].quiet), threads.quiet)) {
+    match with(|threads| {
+        (std::mem::replace(&mut threads.quiet, threads.all[me].quiet), threads.quiet)
+    }) {
         (true, false) => loom::explore(),
         (false, true) => loom::stop_exploring(),
         _ => {}
@@ -223,7 +225,12 @@ fn start(body: Box<dyn FnOnce()>) -> bool {
         let builder = loom::thread::Builder::new().stack_size(STACK_BYTES / size_of::<usize>());
         let handle = builder.spawn(move || work(index)).expect("loom spawns").thread().clone();
         with(|threads| {
-            threads.all.push(Thread { handle, status: Status::Running, quiet: false, next: Some(body) })
+            threads.all.push(Thread {
+                handle,
+                status: Status::Running,
+                quiet: false,
+                next: Some(body),
+            })
         });
     }
     idle.is_some() || index < loom::MAX_THREADS
@@ -267,7 +274,12 @@ pub fn team(threads: usize, body: &(dyn Fn(usize) + Sync)) {
 
 /// Runs one execution on loom's main thread.
 pub fn execute(deadline: Option<Instant>, main: impl FnOnce()) -> Option<Cutoff> {
-    let all = vec![Thread { handle: loom::thread::current(), status: Status::Running, quiet: false, next: None }];
+    let all = vec![Thread {
+        handle: loom::thread::current(),
+        status: Status::Running,
+        quiet: false,
+        next: None,
+    }];
     THREADS.set(Threads { all, deadline, ..Threads::default() });
     CURRENT.set(0);
     // Loom gives its main thread 32 KiB.
