@@ -10,6 +10,8 @@ mod order;
 mod replay;
 mod sample;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod thresholds;
 
 pub use levels::explore;

@@ -28,12 +28,23 @@ pub struct FenceEpoch {
     pub gates: Vec<Rc<Gate>>,
     by_origin: Vec<Operations>,
     by_target: Vec<Operations>,
-    /// The first rank's call, whose collective promises all must repeat.
-    first: (Place, Assert),
+    /// The distinct calls so far. They must agree on the promises that are collective.
+    calls: RefCell<Vec<(Place, Assert)>>,
     entered: Cell<usize>,
 }
 
 impl FenceEpoch {
+    fn note_call(&self, place: Place, assert: Assert) {
+        let (mut calls, call) = (self.calls.borrow_mut(), (place, assert));
+        if !calls.iter().any(|(other, promises)| (&other.site, *promises) == (&call.0.site, assert))
+        {
+            calls.iter().for_each(|other| {
+                check_agreement(other, &call, Assert::NOPRECEDE | Assert::NOSUCCEED)
+            });
+            calls.push(call);
+        }
+    }
+
     pub fn add(&self, origin: Rank, issued: &Rc<Issued>) {
         self.by_origin[origin.0].borrow_mut().push(issued.clone());
         self.by_target[issued.rma().target.0].borrow_mut().push(issued.clone());
@@ -100,28 +111,16 @@ impl World {
         let lists = || (0..size).map(|_| Operations::default()).collect();
         let epoch = window.fence_epochs.entry(number).or_insert_with(|| {
             let gates = (0..size).map(|_| Gate::new(0)).collect();
-            let first = (place.clone(), assert);
             Rc::new(FenceEpoch {
                 gates,
                 by_origin: lists(),
                 by_target: lists(),
-                first,
+                calls: RefCell::default(),
                 entered: Cell::new(0),
             })
         });
         let epoch = epoch.clone();
-        for promise in (assert ^ epoch.first.1) & (Assert::NOPRECEDE | Assert::NOSUCCEED) {
-            let (with, without) = if assert.contains(promise) {
-                (&place, &epoch.first.0)
-            } else {
-                (&epoch.first.0, &place)
-            };
-            monitor::report(Problem::UnmatchedAssertion {
-                assertion: promise,
-                with: with.clone(),
-                without: without.clone(),
-            });
-        }
+        epoch.note_call(place, assert);
         if epoch.entered.replace(epoch.entered.get() + 1) + 1 == size {
             window.fence_epochs.remove(&number);
         }
@@ -162,16 +161,19 @@ pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
     }
 }
 
-/// A post and its start must both say `NOCHECK`, or neither.
+/// Two matching calls must both make each of `promises`, or neither.
+fn check_agreement(one: &(Place, Assert), other: &(Place, Assert), promises: Assert) {
+    for assertion in (one.1 ^ other.1) & promises {
+        let (with, without) = if one.1.contains(assertion) { (one, other) } else { (other, one) };
+        let (with, without) = (with.0.clone(), without.0.clone());
+        monitor::report(Problem::UnmatchedAssertion { assertion, with, without });
+    }
+}
+
 fn check_nocheck(gate: &Gate) {
     let post = gate.opening.get().and_then(|opening| opening.call.as_ref());
-    if let (Some(post), Some(start)) = (post, gate.start.get())
-        && (post.1 ^ start.1).contains(Assert::NOCHECK)
-    {
-        let (with, without) =
-            if post.1.contains(Assert::NOCHECK) { (post, start) } else { (start, post) };
-        let (with, without) = (with.0.clone(), without.0.clone());
-        monitor::report(Problem::UnmatchedAssertion { assertion: Assert::NOCHECK, with, without });
+    if let (Some(post), Some(start)) = (post, gate.start.get()) {
+        check_agreement(post, start, Assert::NOCHECK);
     }
 }
 
