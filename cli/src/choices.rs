@@ -7,6 +7,9 @@ use transom_model::{Engine, Fault, Level, Settings, SourceError};
 use transom_runtime::{Depths, Transport};
 use transom_scenarios::{Expectation, Header, Word, suggest};
 
+/// The fault that implies the transport `ib`.
+const IB_FAULT: Fault = Fault::StallWithoutProgress;
+
 /// One layer of settings.
 #[derive(Clone, Copy, Default)]
 pub struct Choices {
@@ -21,35 +24,43 @@ pub struct Choices {
 impl Choices {
     pub fn of_header(header: &Header) -> Result<Choices, SourceError> {
         let Header { level, engine, fault, transport, depth, total_depth, .. } = header;
-        let named = Choices::named(level, engine, fault)?;
-        Ok(Choices { transport: *transport, depth: *depth, total_depth: *total_depth, ..named })
+        let named = Choices::named(level, engine, fault, *transport)?;
+        Ok(Choices { depth: *depth, total_depth: *total_depth, ..named })
     }
 
     pub fn of_expectation(expectation: &Expectation) -> Result<Choices, SourceError> {
         let Expectation { level, engine, fault, transport, .. } = expectation;
-        Ok(Choices { transport: *transport, ..Choices::named(level, engine, fault)? })
+        Choices::named(level, engine, fault, *transport)
     }
 
     fn named(
         level: &Option<Word>,
         engine: &Option<Word>,
         fault: &Option<Word>,
+        transport: Option<Transport>,
     ) -> Result<Choices, SourceError> {
         let choices = Choices {
             level: level.as_ref().map(|word| parse(word, "level")).transpose()?,
             engine: engine.as_ref().map(|word| parse(word, "engine")).transpose()?,
             fault: fault.as_ref().map(|word| parse(word, "fault")).transpose()?,
+            transport,
             ..Choices::default()
         };
-        let span = level.as_ref().map(|word| word.span);
+        let program_level = level.as_ref().filter(|_| choices.level == Some(Level::Program));
+        let span = program_level.or(fault.as_ref()).map(|word| word.span);
         choices.consistent().map_err(|message| SourceError { span, message, help: None })
     }
 
-    /// Refuses a layer that asks for the program level, and also for what implies the other.
+    /// Refuses a layer that asks for one level or transport, and also for what implies the other.
     pub fn consistent(self) -> Result<Choices, String> {
         let needs_runtime = match (self.level, self.fault, self.engine) {
             (Some(Level::Program), Some(fault), _) => format!("the fault `{fault}`"),
             (Some(Level::Program), _, Some(Engine::Loom)) => "the engine `loom`".to_owned(),
+            (_, Some(fault @ IB_FAULT), _) if self.transport == Some(Transport::Shm) => {
+                return Err(format!(
+                    "the fault `{fault}` needs the transport `ib`, but the transport is `shm`"
+                ));
+            }
             _ => return Ok(self),
         };
         Err(format!("{needs_runtime} needs the level `runtime`, but the level is `program`"))
@@ -61,6 +72,10 @@ impl Choices {
             // These would bring the runtime level back.
             lower.fault = None;
             lower.engine.take_if(|engine| *engine == Engine::Loom);
+        }
+        if self.transport == Some(Transport::Shm) && lower.fault == Some(IB_FAULT) {
+            // It would bring `ib` back. The level that it implied stays.
+            (lower.fault, lower.level) = (None, Some(Level::Runtime));
         }
         Settings {
             level: self.level.or(lower.level).unwrap_or_default(),

@@ -81,6 +81,9 @@ fn flags_override_the_header() {
 
     sandbox.write("a.rma", format!("engine loom\nfault weak-flush\n{RACE}"));
     assert_eq!(settings("--level program"), r#""program" null "auto" 2"#);
+
+    sandbox.write("a.rma", format!("fault stall-without-progress\n{RACE}"));
+    assert_eq!(settings("--transport shm"), r#""runtime" "shm" "auto" 2"#);
 }
 
 #[test]
@@ -101,6 +104,7 @@ fn bad_arguments_are_refused() {
         ("--depth 0", "--depth"),
         ("--level program --fault weak-wait", "needs the level `runtime`"),
         ("--level program --engine loom", "needs the level `runtime`"),
+        ("--fault stall-without-progress --transport shm", "needs the transport `ib`"),
         ("a.rma", "give one scenario"),
     ] {
         sandbox.refuses(&format!("check a.rma {flags}"), words);

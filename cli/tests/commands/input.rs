@@ -36,6 +36,7 @@ fn the_words_of_a_header_are_validated() {
         ("expect dedlock", "there is no outcome `dedlock`", "did you mean `deadlock`?"),
         ("expect race with fault weak-wiat", "there is no fault", "did you mean `weak-wait`?"),
         ("level program\nengine loom", "needs the level `runtime`", "1 | level program"),
+        ("transport shm\nfault stall-without-progress", "needs the transport `ib`", "2 | fault"),
     ] {
         let sandbox = Sandbox::with(format!("{header}\nbarrier\n"));
         sandbox.refuses("check a.rma", message);
