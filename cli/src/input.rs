@@ -8,10 +8,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use transom_model::{Program, Refusal, Source, SourceError};
+use transom_scenarios::limits::MAX_FILE_BYTES;
 use transom_scenarios::{CompileError, Scenario};
-
-/// The most mebibytes in a scenario. Real ones are a thousandth of this.
-const SCENARIO_LIMIT: u64 = 4;
 
 /// A scenario at one size, with the words of its header understood.
 pub struct Compiled {
@@ -26,12 +24,13 @@ pub fn cannot_read(path: &Path, cause: impl Display) -> Answer {
     Answer::refused(format!("cannot read {}: {cause}", path.display()))
 }
 
-/// The text of a file of at most `mebibytes`.
-pub fn read_text(path: &Path, mebibytes: u64) -> Result<String> {
-    let (mut bytes, limit) = (Vec::new(), mebibytes << 20);
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    if read.map_err(|cause| cannot_read(path, cause))? as u64 > limit {
-        return Err(cannot_read(path, format_args!("it is larger than {mebibytes} MiB")));
+/// The text of a file of at most `limit` bytes, which is a whole number of mebibytes.
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(|cause| cannot_read(path, cause))? > limit {
+        return Err(cannot_read(path, format_args!("it is larger than {} MiB", limit >> 20)));
     }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
@@ -56,7 +55,7 @@ pub fn read_scenario(path: &Path) -> Result<Source> {
         // Each rank of a run reads the file again.
         _ if !metadata.is_file() => "is not a regular file",
         _ => {
-            let text = Scenario::normalise(&read_text(path, SCENARIO_LIMIT)?).into();
+            let text = Scenario::normalise(&read_text(path, MAX_FILE_BYTES)?).into();
             return Ok(Source { path: path.to_string_lossy().into_owned(), text });
         }
     };

@@ -7,8 +7,8 @@ use crate::input::{self, Compiled};
 use std::path::Path;
 use transom_model::{Report, Settings, Token};
 
-/// The most mebibytes in a file that holds a token.
-const TOKEN_LIMIT: u64 = 256;
+/// The most bytes in a file that holds a token.
+const TOKEN_LIMIT: usize = 256 << 20;
 
 pub fn check(arguments: &Check) -> Result<Report> {
     let Check { level, engine, fault, transport, depth, total_depth, .. } = *arguments;

@@ -2,6 +2,7 @@
 
 use crate::sandbox::{RACE, Sandbox, places};
 use serde_json::json;
+use transom_scenarios::limits::MAX_FILE_BYTES;
 
 #[test]
 fn a_file_from_another_editor_has_the_same_lines() {
@@ -50,7 +51,7 @@ fn what_is_no_scenario_is_refused() {
     sandbox.write("folder.rma/inside.rma", "");
     sandbox.write("halo.c", "int main(void) {}");
     sandbox.write("notes.txt", "barrier");
-    sandbox.write("huge.rma", "\n".repeat((4 << 20) + 1));
+    sandbox.write("huge.rma", "\n".repeat(MAX_FILE_BYTES + 1));
     std::os::unix::fs::symlink("/dev/null", sandbox.path().join("device.rma")).unwrap();
     for (file, words) in [
         ("a.rma", "line 2 is not valid UTF-8"),
@@ -58,7 +59,7 @@ fn what_is_no_scenario_is_refused() {
         ("folder.rma", "is a folder"),
         ("halo.c", "is C or C++"),
         ("notes.txt", "does not end in `.rma`"),
-        ("huge.rma", "larger than 4 MiB"),
+        ("huge.rma", "larger than 1 MiB"),
         ("device.rma", "not a regular file"),
     ] {
         sandbox.refuses(&format!("check {file}"), words);
@@ -76,4 +77,9 @@ fn control_characters_never_reach_the_terminal() {
         assert!(printed.contains("␛[2J."), "{printed}");
         assert!(!printed.contains(|c: char| c.is_control() && c != '\n'), "{printed:?}");
     }
+}
+
+#[test]
+fn a_file_at_the_size_limit_is_checked() {
+    Sandbox::with("#".repeat(MAX_FILE_BYTES)).json("check a.rma", "verified", 0);
 }
