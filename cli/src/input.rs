@@ -40,7 +40,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
 }
 
 pub fn is_scenario(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "rma")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rma"))
 }
 
 /// The text of the scenario at `path`.

@@ -83,3 +83,12 @@ fn control_characters_never_reach_the_terminal() {
 fn a_file_at_the_size_limit_is_checked() {
     Sandbox::with("#".repeat(MAX_FILE_BYTES)).json("check a.rma", "verified", 0);
 }
+
+#[test]
+fn the_extension_may_be_in_upper_case() {
+    let sandbox = Sandbox::with("");
+    sandbox.write("old/B.RMA", "expect verified\nbarrier\n");
+    sandbox.json("check old/B.RMA", "verified", 0);
+    sandbox.transom("run old/B.RMA").exits(0);
+    sandbox.transom("test old").exits(0).says("1 passed");
+}
