@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A call that the window's epochs do not allow.
     Epoch,
-    /// An access outside a window or buffer.
+    /// An access outside a window, buffer or array.
     Bounds,
     /// A call that the thread level does not allow.
     ThreadLevel,
@@ -56,6 +56,12 @@ pub enum Error {
     NotAttached { target: Rank, start: u128, end: u128 },
     #[error("elements {start}..{end} are outside a buffer of {len}")]
     OutsideBuffer { start: i128, end: i128, len: usize },
+    #[error("element {index} is before the start of the window on {target}")]
+    BeforeWindow { target: Rank, index: i128 },
+    #[error("the range {start}..{end} ends before it starts")]
+    ReversedRange { start: i128, end: i128 },
+    #[error("there is no member {index} in an array of {len}")]
+    NoSuchMember { index: i128, len: usize },
 
     #[error("the thread level is `single`, but the rank starts threads")]
     ThreadsUnderSingle,
@@ -121,7 +127,12 @@ impl Error {
             | FalseNoprecede
             | FalseNoLocks
             | RmaSync => ErrorKind::Epoch,
-            OutsideWindow { .. } | NotAttached { .. } | OutsideBuffer { .. } => ErrorKind::Bounds,
+            OutsideWindow { .. }
+            | NotAttached { .. }
+            | OutsideBuffer { .. }
+            | BeforeWindow { .. }
+            | ReversedRange { .. }
+            | NoSuchMember { .. } => ErrorKind::Bounds,
             ThreadsUnderSingle
             | NotMainThread { .. }
             | NotSerialized { .. }

@@ -9,8 +9,7 @@ impl<B: Backend> Frame<'_, B> {
     #[inline(never)]
     pub(super) fn operation(&self, operation: &Operation, site: SourceSpan) {
         let open = self.window(&operation.window, site);
-        let (start, end) = self.bounds(&operation.elements, open.local().len(), site);
-        let target = self.rank(&operation.rank, site);
+        let (target, start, end) = self.remote(&operation.elements, &operation.rank, site);
         let (window, at) = (&open.window, open.base(target).saturating_add(start));
 
         let check_length = |role, found| match end.map(|end| end - start) {

@@ -6,7 +6,7 @@ use crate::operator::Binary;
 use crate::program::{Data, Expr, Place, Subscript};
 use std::ops::Range;
 use transom_runtime::backend::SourceSpan;
-use transom_runtime::{Backend, Buffer, Error, Number, Origin, Slice};
+use transom_runtime::{Backend, Buffer, Error, Number, Origin, Rank, Slice};
 
 /// [`Data`], evaluated.
 pub enum Elements<'a, B: Backend> {
@@ -34,15 +34,9 @@ impl<B: Backend> Elements<'_, B> {
 }
 
 impl<B: Backend> Frame<'_, B> {
-    /// The start of `elements`, and their end if it is written. The runtime checks the upper
-    /// bound, and `len` is only for the message about the lower one.
-    pub(super) fn bounds(
-        &self,
-        elements: &Subscript<Expr>,
-        len: usize,
-        site: SourceSpan,
-    ) -> (usize, Option<usize>) {
-        let (start, end) = match elements {
+    /// The start of `elements`, and their end if it is written.
+    fn bounds(&self, elements: &Subscript<Expr>) -> (i128, Option<i128>) {
+        match elements {
             Subscript::Index(index) => {
                 let index = i128::from(self.evaluate(index));
                 (index, Some(index + 1))
@@ -50,11 +44,23 @@ impl<B: Backend> Frame<'_, B> {
             Subscript::Range(start, end) => {
                 (self.optional(start).unwrap_or(0).into(), self.optional(end).map(i128::from))
             }
-        };
-        if start < 0 || end.is_some_and(|end| end < start) {
-            self.fail(site, Error::OutsideBuffer { start, end: end.unwrap_or(len as i128), len });
         }
-        (start as usize, end.map(|end| end as usize))
+    }
+
+    /// The target of an operation, the start of its `elements` there, and their end if it is
+    /// written. The runtime checks the upper bound, since it knows the target's size.
+    pub(super) fn remote(
+        &self,
+        elements: &Subscript<Expr>,
+        rank: &Expr,
+        site: SourceSpan,
+    ) -> (Rank, usize, Option<usize>) {
+        let ((start, end), target) = (self.bounds(elements), self.rank(rank, site));
+        match end {
+            _ if start < 0 => self.fail(site, Error::BeforeWindow { target, index: start }),
+            Some(end) if end < start => self.fail(site, Error::ReversedRange { start, end }),
+            _ => (target, start as usize, end.map(|end| end as usize)),
+        }
     }
 
     fn locate(&self, place: &Place, site: SourceSpan) -> (&Buffer<B, Number>, Range<usize>) {
@@ -66,8 +72,13 @@ impl<B: Backend> Frame<'_, B> {
                 self.call(site, || open.window.shared(owner))
             }
         };
-        let (start, end) = self.bounds(&place.elements, buffer.len(), site);
-        (buffer, start..end.unwrap_or(buffer.len()))
+        let ((start, end), len) = (self.bounds(&place.elements), buffer.len());
+        let end = end.unwrap_or(len as i128);
+        // The runtime checks the upper bound.
+        if start < 0 || end < start {
+            self.fail(site, Error::OutsideBuffer { start, end, len });
+        }
+        (buffer, start as usize..end as usize)
     }
 
     /// The one element that `place` must stand for.

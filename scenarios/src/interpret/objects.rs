@@ -75,8 +75,7 @@ impl<B: Backend> Frame<'_, B> {
         let index = self.optional(&handle.member)?;
         let len = self.objects[handle.slot].members().len();
         if !(0..len as i64).contains(&index) {
-            let start = index.into();
-            self.fail(site, Error::OutsideBuffer { start, end: start + 1, len });
+            self.fail(site, Error::NoSuchMember { index: index.into(), len });
         }
         Some(index as usize)
     }

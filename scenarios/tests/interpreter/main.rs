@@ -131,8 +131,14 @@ fn bad_values_are_errors_of_the_right_kind() {
     fails("buffer b: u8[2]; b[-1] = 0", Bounds, "elements -1..0");
     fails("buffer b: u8[2]; b[2..1] = 0", Bounds, "elements 2..1");
     fails(&format!("buffer b: u8[2]; let x = b[{MAX}]"), Bounds, "outside a buffer of 2");
-    fails("mutex m[2]; critical m[2] { }", Bounds, "elements 2..3");
-    fails("window w: u8 dynamic; fence w; put w[-1] @ 0, 1", Bounds, "elements -1..0");
+    fails("mutex m[2]; critical m[2] { }", Bounds, "no member 2 in an array of 2");
+    fails("window w[2]: u8; fence w[-1]", Bounds, "no member -1 in an array of 2");
+    fails("window w: u8[2]; fence w; put w[2..1] @ 0, 1", Bounds, "2..1 ends before it starts");
+    fails(
+        "window w: u8 dynamic; fence w; put w[-1] @ 0, 1",
+        Bounds,
+        "element -1 is before the start",
+    );
     fails("send to -1", Argument, "no rank -1");
     fails(&format!("window w: u8; post w @ 0..{MAX}"), Argument, "no rank 1");
     fails("send to 0 tag -1", Argument, "the tag -1");
