@@ -92,3 +92,10 @@ fn ranks_die_with_their_launcher() {
     // The ranks hold the pipe too, so it ends only when they have.
     assert_eq!(launcher.stdout.unwrap().read_to_end(&mut Vec::new()).unwrap(), 0);
 }
+
+#[test]
+fn filling_and_copying_need_no_second_buffer() {
+    // The buffer takes 128 MiB of the 256.
+    let sandbox = Sandbox::with("buffer b: u64[1 << 24]\nb = 1\nb[1..] = b[..len(b) - 1]\n");
+    sandbox.shell(r#"ulimit -d 262144 && "$0" run a.rma -n 1"#).exits(0);
+}

@@ -8,6 +8,18 @@ use std::ops::Range;
 use transom_runtime::backend::SourceSpan;
 use transom_runtime::{Backend, Buffer, Error, Number, Origin, Rank, Slice};
 
+/// The most elements that an assignment holds at once, so that it needs no second buffer.
+const PIECE: usize = 1 << 16;
+
+/// A [`Place`], evaluated.
+pub struct Located<'a, B: Backend> {
+    buffer: &'a Buffer<B, Number>,
+    range: Range<usize>,
+    /// The index of its first element in the allocation. A window over a place shares that
+    /// place's allocation, so two buffers can overlap.
+    pub position: usize,
+}
+
 /// [`Data`], evaluated.
 pub enum Elements<'a, B: Backend> {
     One(Number),
@@ -63,37 +75,58 @@ impl<B: Backend> Frame<'_, B> {
         }
     }
 
-    fn locate(&self, place: &Place, site: SourceSpan) -> (&Buffer<B, Number>, Range<usize>) {
-        let buffer = match (self.object(&place.object, site), &place.owner) {
-            (Object::Buffer(buffer), _) => buffer,
-            (window, None) => self.open(window, site).local(),
+    pub(super) fn locate(&self, place: &Place, site: SourceSpan) -> Located<'_, B> {
+        let (buffer, position) = match (self.object(&place.object, site), &place.owner) {
+            (Object::Buffer(buffer), _) => (buffer, 0),
+            (window, None) => {
+                let open = self.open(window, site);
+                (open.local(), open.position)
+            }
             (window, Some(owner)) => {
                 let (open, owner) = (self.open(window, site), self.rank(owner, site));
-                self.call(site, || open.window.shared(owner))
+                (self.call(site, || open.window.shared(owner)), 0)
             }
         };
         let ((start, end), len) = (self.bounds(&place.elements), buffer.len());
         let end = end.unwrap_or(len as i128);
-        // The runtime checks the upper bound.
-        if start < 0 || end < start {
+        if start < 0 || end < start || end > len as i128 {
             self.fail(site, Error::OutsideBuffer { start, end, len });
         }
-        (buffer, start as usize..end as usize)
+        let range = start as usize..end as usize;
+        Located { buffer, position: position + range.start, range }
     }
 
     /// The one element that `place` must stand for.
     fn element(&self, place: &Place, site: SourceSpan) -> (&Buffer<B, Number>, usize) {
-        let (buffer, range) = self.locate(place, site);
+        let Located { buffer, range, .. } = self.locate(place, site);
         if range.len() != 1 {
-            let found = self.call(site, || buffer.slice(range)).len();
+            let found = range.len();
             self.fail(site, Error::LengthMismatch { role: "operand", expected: 1, found });
         }
         (buffer, range.start)
     }
 
     pub(super) fn slice(&self, place: &Place, site: SourceSpan) -> Slice<'_, B, Number> {
-        let (buffer, range) = self.locate(place, site);
-        self.call(site, || buffer.slice(range))
+        self.whole(&self.locate(place, site), site)
+    }
+
+    pub(super) fn whole<'b>(
+        &self,
+        place: &Located<'b, B>,
+        site: SourceSpan,
+    ) -> Slice<'b, B, Number> {
+        self.call(site, || place.buffer.slice(place.range.clone()))
+    }
+
+    /// The elements of `place` from its `offset`th, up to a [`PIECE`] of them.
+    fn piece<'b>(
+        &self,
+        place: &Located<'b, B>,
+        offset: usize,
+        site: SourceSpan,
+    ) -> Slice<'b, B, Number> {
+        let start = place.range.start + offset;
+        self.call(site, || place.buffer.slice(start..place.range.end.min(start + PIECE)))
     }
 
     #[inline(never)]
@@ -121,13 +154,46 @@ impl<B: Backend> Frame<'_, B> {
     /// Stores as many values as `place` has elements, or one value into all of them.
     #[inline(never)]
     pub(super) fn store(&self, place: &Place, data: &Data, site: SourceSpan) {
-        let (data, into) = (self.data(data, site), self.slice(place, site));
-        self.call(site, || match data.origin() {
-            Origin::Value(value) if into.len() == 1 => into.write(&[value]),
-            Origin::Value(value) => into.write(&vec![value; into.len()]),
-            Origin::Values(values) => into.write(values),
+        if let Data::Copied(source) = data {
+            return self.copy(source, place, site);
+        }
+        let (data, into) = (self.data(data, site), self.locate(place, site));
+        let values = match data.origin() {
+            Origin::Value(value) if into.range.len() == 1 => &[value],
+            Origin::Value(value) => return self.fill(&into, value, site),
+            Origin::Values(values) => values,
             Origin::Slice(_) => unreachable!("the resolver refuses `&` in an assignment"),
-        });
+        };
+        let into = self.whole(&into, site);
+        self.call(site, || into.write(values));
+    }
+
+    fn fill(&self, into: &Located<'_, B>, value: Number, site: SourceSpan) {
+        let values = vec![value; into.range.len().min(PIECE)];
+        for offset in (0..into.range.len()).step_by(PIECE) {
+            let piece = self.piece(into, offset, site);
+            self.call(site, || piece.write(&values[..piece.len()]));
+        }
+    }
+
+    /// As `memmove` does, copies in the direction that reads each element before overwriting it.
+    fn copy(&self, source: &Place, place: &Place, site: SourceSpan) {
+        let (from, into) = (self.locate(source, source.span), self.locate(place, site));
+        let (expected, found) = (into.range.len(), from.range.len());
+        if found != expected {
+            self.fail(site, Error::LengthMismatch { role: "source", expected, found });
+        }
+        let copy_piece = |offset| {
+            let values = self.piece(&from, offset, source.span).to_vec();
+            let piece = self.piece(&into, offset, site);
+            self.call(site, || piece.write(&values));
+        };
+        let offsets = (0..expected).step_by(PIECE);
+        if into.position > from.position {
+            offsets.rev().for_each(copy_piece);
+        } else {
+            offsets.for_each(copy_piece);
+        }
     }
 
     #[inline(never)]

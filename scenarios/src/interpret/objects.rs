@@ -4,12 +4,13 @@
 //! that frame lasts, so a buffer ends exactly at its closing brace.
 
 use super::Frame;
+use super::memory::Located;
 use crate::limits::{MAX_ELEMENTS, MAX_MEMBERS};
 use crate::program::{self, Declaration, Expr, Handle, Memory};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use transom_runtime::backend::{Flavour, SourceSpan};
-use transom_runtime::{Backend, Buffer, Datatype, Error, Mutex, Number, Rank, Slice, Window};
+use transom_runtime::{Backend, Buffer, Datatype, Error, Mutex, Number, Rank, Window};
 use transom_runtime::{WindowMemory, WindowOptions};
 
 /// One name's objects: an array's members, or else one.
@@ -28,6 +29,8 @@ pub enum Object<B: Backend> {
 
 pub struct OpenWindow<B: Backend> {
     pub window: Window<B, Number>,
+    /// The [`position`](Located::position) of the place that it is over, or else 0.
+    pub position: usize,
     region: Option<Region<B>>,
 }
 
@@ -43,7 +46,7 @@ struct Region<B: Backend> {
 /// A declaration's arguments, evaluated once for all the members of an array.
 enum Recipe<'a, B: Backend> {
     Buffer(Datatype, usize),
-    Window(Memory<usize, Slice<'a, B, Number>>, WindowOptions),
+    Window(Memory<usize, Located<'a, B>>, WindowOptions),
     Mutex,
 }
 
@@ -130,7 +133,7 @@ impl<B: Backend> Frame<'_, B> {
                 Recipe::Window(Memory::Fresh(*flavour, *datatype, elements(len)), *options)
             }
             program::Object::Window(Memory::Over(place), options) => {
-                Recipe::Window(Memory::Over(self.slice(place, site)), *options)
+                Recipe::Window(Memory::Over(self.locate(place, site)), *options)
             }
         };
         let members = match count {
@@ -161,10 +164,16 @@ impl<B: Backend> Frame<'_, B> {
         };
         let open = |datatype, memory: WindowMemory<'_, B, Number>| {
             let window = self.call(site, || comm.named(name).window_of(datatype, memory, options));
-            OpenWindow { window, region: None }
+            OpenWindow { window, position: 0, region: None }
         };
         let window = match *memory {
-            Memory::Over(slice) => open(slice.datatype(), WindowMemory::Created(slice)),
+            Memory::Over(ref place) => {
+                let slice = self.whole(place, site);
+                OpenWindow {
+                    position: place.position,
+                    ..open(slice.datatype(), WindowMemory::Created(slice))
+                }
+            }
             Memory::Fresh(flavour, datatype, len) => match flavour {
                 Flavour::Allocated => open(datatype, WindowMemory::Allocated(len)),
                 Flavour::Shared => open(datatype, WindowMemory::Shared(len)),
@@ -176,7 +185,7 @@ impl<B: Backend> Frame<'_, B> {
                     let window = open(datatype, WindowMemory::Dynamic).window;
                     let mut region = Region { buffer, attached, displacements: Vec::new() };
                     region.displacements = self.exchange(&window, &region, site);
-                    OpenWindow { window, region: Some(region) }
+                    OpenWindow { window, position: 0, region: Some(region) }
                 }
             },
         };
@@ -235,7 +244,7 @@ impl<B: Backend> Frame<'_, B> {
 
     fn free_member(&mut self, slot: usize, member: usize, site: SourceSpan) {
         if let Some(open) = self.owned(slot, member).take() {
-            let OpenWindow { window, region: _outlives_the_window } = *open;
+            let OpenWindow { window, region: _outlives_the_window, .. } = *open;
             self.call(site, || window.free());
         }
     }

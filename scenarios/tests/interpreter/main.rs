@@ -53,6 +53,26 @@ fn ranges_fill_copy_and_convert() {
 }
 
 #[test]
+fn long_copies_may_overlap_under_any_name() {
+    for (copy, shift) in [
+        ("b[3..] = b[..n - 3]", -3),
+        ("b[..n - 3] = b[3..]", 3),
+        ("w = b[1..n - 1]", -1),
+        ("b[1..n - 1] = w", 1),
+        ("inner = w[1..n - 3]", -1),
+    ] {
+        passes(&format!(
+            "let n = 140_000; buffer b: u32[n]; window w over b[2..]; window inner over w[2..]
+             b = 7; assert b[0] == 7 && b[n - 1] == 7
+             for k in 1..3 {{ for i in -9..9 {{ b[k * 65_536 + i] = 100 + i }} }}
+             {copy}
+             for k in 1..3 {{ for i in -6..6 {{ assert b[k * 65_536 + i] == 100 + i + {shift} }} }}"
+        ));
+    }
+    fails("buffer b: u8[70_000]; b[1..] = b", Argument, "holds 70000 elements, where 69999");
+}
+
+#[test]
 fn threads_copy_variables_and_share_buffers() {
     passes(
         "buffer seen: i64[6]; let base = 10
