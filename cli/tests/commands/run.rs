@@ -99,3 +99,13 @@ fn filling_and_copying_need_no_second_buffer() {
     let sandbox = Sandbox::with("buffer b: u64[1 << 24]\nb = 1\nb[1..] = b[..len(b) - 1]\n");
     sandbox.shell(r#"ulimit -d 262144 && "$0" run a.rma -n 1"#).exits(0);
 }
+
+#[test]
+fn statuses_are_seen_though_sigchld_is_ignored() {
+    let sandbox = Sandbox::with("assert rank != 2\nbarrier\n");
+    // Some shells do not pass on `trap '' CHLD`.
+    let run =
+        |ranks| sandbox.shell(&format!(r#"env --ignore-signal=CHLD "$0" run a.rma -n {ranks}"#));
+    run(2).exits(0).says("2 ranks finished");
+    run(3).exits(1).complains("rank 2 exited with status 1");
+}

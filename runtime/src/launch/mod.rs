@@ -6,6 +6,7 @@
 
 mod error;
 mod harness;
+mod statuses;
 mod supervisor;
 mod ticket;
 
@@ -28,6 +29,7 @@ static IS_RANK: AtomicBool = AtomicBool::new(false);
 /// Each rank is this executable, run again with the same arguments. So the code before this call
 /// also runs in every rank, and must reach the call in the same way. There, earlier launches
 /// return `Ok` without running, and this one never returns. Only rank 0 has standard input.
+/// If this process ignores `SIGCHLD`, it stops doing so until the job has ended.
 ///
 /// In a `#[test]`, use [`launch_test`]. For more options, use [`Job`].
 pub fn launch(

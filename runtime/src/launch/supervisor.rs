@@ -5,6 +5,7 @@
 //! each rank, and no process group, which would cut the ranks off from the terminal.
 
 use super::LaunchError;
+use super::statuses::KeptStatuses;
 use super::ticket::{Call, Ticket};
 use crate::native::JobFile;
 use crate::{Error, Rank};
@@ -37,6 +38,7 @@ pub fn run(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), La
 fn supervise(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), LaunchError> {
     let file = JobFile::create()?;
     let (launcher, descriptor) = (process::getpid(), file.as_fd().as_raw_fd());
+    let _outlives_the_ranks = KeptStatuses::begin();
     let mut running = Running::default();
     for rank in Rank::all(ranks) {
         let ticket = Ticket { launcher, descriptor, rank, call: call.clone() };
