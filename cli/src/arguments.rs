@@ -1,7 +1,7 @@
 //! The commands and their options. The doc comments here are the text of `--help`.
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Arg, Args, Parser, ValueEnum};
 use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -24,7 +24,8 @@ pub enum Command {
     /// Show one finding again, step by step
     #[command(after_help = EXIT_CODES)]
     Replay(Replay),
-    /// Run a scenario natively, with a process for each rank
+    /// Run a scenario or an executable natively, with a process for each rank
+    #[command(mut_args(mention_executables))]
     Run(Run),
     /// Check each scenario against its `expect` lines
     Test(Test),
@@ -87,6 +88,9 @@ pub struct Run {
     /// How ranks reach each other
     #[arg(long, value_parser = one_of::<Transport>())]
     pub transport: Option<Transport>,
+    /// The executable's own arguments
+    #[arg(value_name = "ARGS", last = true)]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -144,6 +148,16 @@ pub enum Format {
     #[default]
     Human,
     Json,
+}
+
+/// The help of an [`Instance`], as `run` takes it.
+fn mention_executables(argument: Arg) -> Arg {
+    let help = match argument.get_id().as_str() {
+        "files" => "One `.rma` scenario, or an executable that is linked to `transom-runtime`",
+        "ranks" => "The number of ranks [default: the scenario's, or 2 for an executable]",
+        _ => return argument,
+    };
+    argument.help(help)
 }
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>

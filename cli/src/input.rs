@@ -4,8 +4,9 @@ use crate::answer::{Answer, Result};
 use crate::choices::Choices;
 use crate::expected::Expected;
 use std::fmt::Display;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use transom_model::{Program, Refusal, Source, SourceError};
 use transom_scenarios::limits::MAX_FILE_BYTES;
@@ -43,21 +44,33 @@ pub fn is_scenario(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rma"))
 }
 
+/// Whether `path` is a program to start. Some file systems give every file the permission, so
+/// the name of a source file counts for more.
+pub fn is_executable(path: &Path) -> bool {
+    let may_run = |file: Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
+    !is_scenario(path) && !is_c(path) && path.metadata().is_ok_and(may_run)
+}
+
+fn is_c(path: &Path) -> bool {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    matches!(extension, Some("c" | "h" | "cc" | "cpp" | "cxx" | "C"))
+}
+
 /// The text of the scenario at `path`.
 pub fn read_scenario(path: &Path) -> Result<Source> {
     let metadata = path.metadata().map_err(|cause| cannot_read(path, cause))?;
-    let objection = match path.extension().and_then(|extension| extension.to_str()) {
-        _ if metadata.is_dir() => "is a folder; `transom test` takes those",
-        Some("c" | "h" | "cc" | "cpp" | "cxx" | "C") => {
-            "is C or C++, and this build takes only `.rma` scenarios"
-        }
-        _ if !is_scenario(path) => "is not a scenario: its name does not end in `.rma`",
+    let objection = if metadata.is_dir() {
+        "is a folder; `transom test` takes those"
+    } else if is_c(path) {
+        "is C or C++, which this build does not take"
+    } else if !is_scenario(path) {
+        "is not a scenario: its name does not end in `.rma`"
+    } else if !metadata.is_file() {
         // Each rank of a run reads the file again.
-        _ if !metadata.is_file() => "is not a regular file",
-        _ => {
-            let text = Scenario::normalise(&read_text(path, MAX_FILE_BYTES)?).into();
-            return Ok(Source { path: path.to_string_lossy().into_owned(), text });
-        }
+        "is not a regular file"
+    } else {
+        let text = Scenario::normalise(&read_text(path, MAX_FILE_BYTES)?).into();
+        return Ok(Source { path: path.to_string_lossy().into_owned(), text });
     };
     Err(Answer::refused(format!("{} {objection}", path.display())))
 }

@@ -109,3 +109,47 @@ fn statuses_are_seen_though_sigchld_is_ignored() {
     run(2).exits(0).says("2 ranks finished");
     run(3).exits(1).complains("rank 2 exited with status 1");
 }
+
+/// A sandbox in which `prog` is an executable that calls `launch`: `transom` itself.
+fn with_executable(scenario: &str) -> Sandbox {
+    let sandbox = Sandbox::with(scenario);
+    std::os::unix::fs::symlink(TRANSOM, sandbox.path().join("prog")).unwrap();
+    sandbox
+}
+
+#[test]
+fn an_executable_runs_on_the_ranks_of_the_command() {
+    let sandbox = with_executable("param size = 2\nranks 5\nassert ranks == size\nbarrier\n");
+    for run in ["run prog -- run a.rma", "run ./prog -n 3 -- run a.rma -D size=3"] {
+        let outcome = sandbox.transom(run).exits(0);
+        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("", ""));
+    }
+}
+
+#[test]
+fn an_executable_gives_the_status_of_its_failing_rank() {
+    let outcome =
+        with_executable("assert rank != 2\nbarrier\n").transom("run prog -n 3 -- run a.rma");
+    outcome.exits(1).complains("failed: rank 2 exited with status 1");
+}
+
+#[test]
+fn an_executable_that_never_becomes_a_rank_is_an_error() {
+    let sandbox = with_executable("");
+    sandbox.transom("run prog -- --version").exits(2).complains("never became rank");
+    let outcome = sandbox.transom("run /bin/sh -n 1 -- -c 'exit 7'").exits(7);
+    outcome.complains("exited with status 7 and never became rank 0");
+}
+
+#[test]
+fn options_that_do_not_suit_the_file_are_refused() {
+    let sandbox = with_executable("barrier\n");
+    for (run, words) in [
+        ("run prog -D size=3", "an executable has none"),
+        ("run prog a.rma", "its arguments after `--`"),
+        ("run prog --transport ib", "no libibverbs binding"),
+        ("run a.rma -- 3", "takes no arguments"),
+    ] {
+        sandbox.transom(run).exits(2).complains(words);
+    }
+}

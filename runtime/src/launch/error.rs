@@ -31,15 +31,27 @@ pub enum LaunchError {
         /// Which rank.
         rank: Rank,
     },
+    /// A process of [`Job::launch_executable`](crate::Job::launch_executable) exited before any
+    /// launch.
+    #[error(
+        "the executable exited with status {status} and never became {rank}: it must be linked to `transom-runtime` and call `launch`"
+    )]
+    NeverJoined {
+        /// The rank that it was started as.
+        rank: Rank,
+        /// Its exit status, which may be zero.
+        status: u8,
+    },
 }
 
 impl LaunchError {
     /// The status for the launcher to exit with, which is never zero. It is the rank's own, 128
-    /// plus its signal as in a shell, 1 if it left early, or 2 for a refusal.
+    /// plus its signal as in a shell, 1 if it left early, or 2 for a refusal and for an executable
+    /// that succeeded without becoming a rank.
     pub fn exit_code(&self) -> u8 {
         match *self {
-            LaunchError::Refused(_) => 2,
-            LaunchError::Exited { status, .. } => status,
+            LaunchError::Refused(_) | LaunchError::NeverJoined { status: 0, .. } => 2,
+            LaunchError::Exited { status, .. } | LaunchError::NeverJoined { status, .. } => status,
             LaunchError::Killed { signal, .. } => 128 | signal,
             LaunchError::Unfinished { .. } => 1,
         }

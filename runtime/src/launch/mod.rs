@@ -2,10 +2,12 @@
 //!
 //! A closure cannot be sent to another process, and a fork is unsound once there are threads. So
 //! the launcher runs its own executable again for each rank. Each child runs from `main` as its
-//! parent did, and becomes a rank when it reaches the call that its [`Ticket`] names.
+//! parent did, and becomes a rank when it reaches the call that its [`Ticket`] names. The
+//! children of a launcher that starts another executable become ranks at their first call.
 
 mod error;
 mod harness;
+mod roll;
 mod statuses;
 mod supervisor;
 mod ticket;
@@ -16,10 +18,12 @@ use crate::native::{JobFile, exit_on_panic};
 use crate::protocols::Protocols;
 use crate::{Comm, Error, MAX_RANKS, Native, Result, ThreadLevel, Transport, run_rank};
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use ticket::{Call, Ticket};
+use ticket::{Call, Entry, Ticket};
 
 /// Whether this process has become a rank.
 static IS_RANK: AtomicBool = AtomicBool::new(false);
@@ -30,6 +34,9 @@ static IS_RANK: AtomicBool = AtomicBool::new(false);
 /// also runs in every rank, and must reach the call in the same way. There, earlier launches
 /// return `Ok` without running, and this one never returns. Only rank 0 has standard input.
 /// If this process ignores `SIGCHLD`, it stops doing so until the job has ended.
+///
+/// Under `transom run`, every process is a rank from the start. The first launch is then the
+/// job, and `-n` takes the place of `ranks`.
 ///
 /// In a `#[test]`, use [`launch_test`]. For more options, use [`Job`].
 pub fn launch(
@@ -90,13 +97,21 @@ impl Job {
         self,
         program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
     ) -> Result<(), LaunchError> {
+        let ticket = Ticket::inherited();
+        if let Some(ticket @ Ticket { entry: Entry::First { ranks, .. }, .. }) = &ticket
+            && !IS_RANK.load(SeqCst)
+        {
+            Job { ranks: *ranks, ..self }.become_rank(ticket, program);
+        }
         let call = self.next_call()?;
-        match Ticket::inherited() {
-            Some(ticket) if ticket.call == call => self.become_rank(&ticket, program),
+        match &ticket {
+            Some(ticket @ Ticket { entry: Entry::Same(named), .. }) if *named == call => {
+                self.become_rank(ticket, program)
+            }
             Some(_) => Ok(()),
             None => {
                 let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-                supervisor::run(self.ranks, &call, &|| this_executable(&arguments))
+                supervisor::run(self.ranks, Some(&call), &|| this_executable(&arguments))
             }
         }
     }
@@ -115,8 +130,26 @@ impl Job {
         })
     }
 
+    /// Runs the executable at `path` as each rank, and returns when all have ended.
+    ///
+    /// Each process becomes a rank at its first [`launch`], with this job's number of ranks and
+    /// transport and its own thread level. `PATH` is not searched.
+    pub fn launch_executable(self, path: &Path, arguments: &[OsString]) -> Result<(), LaunchError> {
+        self.check()?;
+        supervisor::run(self.ranks, None, &|| {
+            let mut command = Command::new(std::path::absolute(path)?);
+            command.arg0(path).args(arguments);
+            Ok(command)
+        })
+    }
+
     /// Checks the options, and counts this launch among those of its thread.
     fn next_call(self) -> Result<Call, LaunchError> {
+        self.check()?;
+        Ok(Call::next(self.ranks))
+    }
+
+    fn check(self) -> Result<(), LaunchError> {
         Error::check_limit("ranks", self.ranks, MAX_RANKS)?;
         if self.transport == Transport::Ib {
             return Err(Error::system("run on `ib`", "this build has no libibverbs binding").into());
@@ -124,7 +157,7 @@ impl Job {
         if IS_RANK.load(SeqCst) {
             return Err(Error::system("launch a job", "this process is a rank of another").into());
         }
-        Ok(Call::next(self.ranks))
+        Ok(())
     }
 
     fn become_rank(
@@ -132,7 +165,7 @@ impl Job {
         ticket: &Ticket,
         program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
     ) -> ! {
-        assert!(!IS_RANK.swap(true, SeqCst), "two threads of one name launch the same job");
+        assert!(!IS_RANK.swap(true, SeqCst), "two threads of one process launch the same job");
         // SAFETY: the assertion lets only one thread come here, once.
         let file = unsafe { ticket.job_file() };
         exit_on_panic(|| {
@@ -149,6 +182,9 @@ impl Job {
         file: JobFile,
         program: impl FnOnce(&Comm<Protocols<Native>>) -> Result<()>,
     ) -> Result<()> {
+        if let Entry::First { roll, .. } = ticket.entry {
+            roll.sign(&file, ticket.rank)?;
+        }
         let file = Arc::new(file);
         let platform = Native::new(ticket.rank, file.clone(), ticket.launcher);
         run_rank(Protocols::shm(platform, ticket.rank, self.ranks)?, self.thread_level, program);

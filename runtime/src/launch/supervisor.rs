@@ -5,8 +5,9 @@
 //! each rank, and no process group, which would cut the ranks off from the terminal.
 
 use super::LaunchError;
+use super::roll::Roll;
 use super::statuses::KeptStatuses;
-use super::ticket::{Call, Ticket};
+use super::ticket::{Call, Entry, Ticket};
 use crate::native::JobFile;
 use crate::{Error, Rank};
 use rustc_hash::FxHashMap;
@@ -25,8 +26,8 @@ type MakeCommand<'a> = &'a (dyn Fn() -> io::Result<Command> + Sync);
 #[derive(Default)]
 struct Running(FxHashMap<Pid, (Rank, Child)>);
 
-/// Runs the job of `call` to its end.
-pub fn run(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), LaunchError> {
+/// Runs a job to its end: that of this executable's `call`, or with none, that of another.
+pub fn run(ranks: usize, call: Option<&Call>, command: MakeCommand<'_>) -> Result<(), LaunchError> {
     thread::scope(|scope| {
         let supervisor = thread::Builder::new()
             .spawn_scoped(scope, || supervise(ranks, call, command))
@@ -35,13 +36,21 @@ pub fn run(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), La
     })
 }
 
-fn supervise(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), LaunchError> {
+fn supervise(
+    ranks: usize,
+    call: Option<&Call>,
+    command: MakeCommand<'_>,
+) -> Result<(), LaunchError> {
     let file = JobFile::create()?;
     let (launcher, descriptor) = (process::getpid(), file.as_fd().as_raw_fd());
+    let entry = match call {
+        Some(call) => Entry::Same(call.clone()),
+        None => Entry::First { ranks, roll: Roll::new(&file, ranks)? },
+    };
     let _outlives_the_ranks = KeptStatuses::begin();
     let mut running = Running::default();
     for rank in Rank::all(ranks) {
-        let ticket = Ticket { launcher, descriptor, rank, call: call.clone() };
+        let ticket = Ticket { launcher, descriptor, rank, entry: entry.clone() };
         let child = command()
             .and_then(|command| spawn(command, &ticket))
             .map_err(|cause| Error::system(format_args!("start {rank}"), cause))?;
@@ -54,7 +63,7 @@ fn supervise(ranks: usize, call: &Call, command: MakeCommand<'_>) -> Result<(), 
         if let Some((pid, status)) = ended
             && let Some((rank, _)) = running.0.remove(&pid)
         {
-            judge(rank, status, &file)?;
+            judge(rank, status, &entry, &file)?;
         }
     }
     Ok(())
@@ -80,7 +89,12 @@ fn spawn(mut command: Command, ticket: &Ticket) -> io::Result<Child> {
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-fn judge(rank: Rank, status: WaitStatus, file: &JobFile) -> Result<(), LaunchError> {
+fn judge(rank: Rank, status: WaitStatus, entry: &Entry, file: &JobFile) -> Result<(), LaunchError> {
+    if let (Entry::First { roll, .. }, Some(status)) = (entry, status.exit_status())
+        && !roll.has(file, rank)?
+    {
+        return Err(LaunchError::NeverJoined { rank, status: status as u8 });
+    }
     match (status.terminating_signal(), status.exit_status()) {
         (Some(signal), _) => Err(LaunchError::Killed { rank, signal: signal as u8 }),
         (_, Some(status @ 1..)) => Err(LaunchError::Exited { rank, status: status as u8 }),

@@ -1,5 +1,6 @@
 //! What a launcher tells each child, in one environment variable.
 
+use super::roll::Roll;
 use crate::native::JobFile;
 use crate::{Error, Rank, Result};
 use rustix::io::{FdFlags, fcntl_setfd};
@@ -36,28 +37,46 @@ pub struct Ticket {
     /// The job's file, which the child inherits.
     pub descriptor: RawFd,
     pub rank: Rank,
-    pub call: Call,
+    pub entry: Entry,
+}
+
+/// The launch at which a child becomes a rank.
+#[derive(Clone)]
+pub enum Entry {
+    /// The one that the launcher, which is the same executable, is making.
+    Same(Call),
+    /// Its first, whatever number of ranks that asks for. The launcher is another executable.
+    First { ranks: usize, roll: Roll },
 }
 
 impl Ticket {
     /// Gives this ticket to the process that `command` starts.
     pub fn give(&self, command: &mut Command) {
-        let Ticket { launcher, descriptor, rank: Rank(rank), call } = self;
-        let (launcher, Call { thread, index, ranks }) = (launcher.as_raw_nonzero(), call);
-        command.env(VARIABLE, format!("{launcher} {descriptor} {rank} {ranks} {index} {thread}"));
+        let Ticket { launcher, descriptor, rank: Rank(rank), entry } = self;
+        let entry = match entry {
+            Entry::Same(Call { thread, index, ranks }) => format!("{ranks} {index} {thread}"),
+            Entry::First { ranks, roll: Roll(offset) } => format!("{ranks} first {offset}"),
+        };
+        let launcher = launcher.as_raw_nonzero();
+        command.env(VARIABLE, format!("{launcher} {descriptor} {rank} {entry}"));
     }
 
     /// This process's ticket. A rank's own children inherit the variable, but have another parent.
     pub fn inherited() -> Option<Ticket> {
         let text = std::env::var(VARIABLE).ok()?;
         let fields: Vec<_> = text.splitn(6, ' ').collect();
-        let [launcher, descriptor, rank, ranks, index, thread] = fields[..] else { return None };
+        let [launcher, descriptor, rank, ranks, launch, rest] = fields[..] else { return None };
         let launcher =
             getppid().filter(|parent| launcher.parse() == Ok(parent.as_raw_nonzero()))?;
-        let (index, ranks) = (index.parse().ok()?, ranks.parse().ok()?);
-        let call = Call { thread: thread.to_owned(), index, ranks };
+        let ranks = ranks.parse().ok()?;
+        let entry = match launch {
+            "first" => Entry::First { ranks, roll: Roll(rest.parse().ok()?) },
+            index => {
+                Entry::Same(Call { thread: rest.to_owned(), index: index.parse().ok()?, ranks })
+            }
+        };
         let (descriptor, rank) = (descriptor.parse().ok()?, Rank(rank.parse().ok()?));
-        Some(Ticket { launcher, descriptor, rank, call })
+        Some(Ticket { launcher, descriptor, rank, entry })
     }
 
     /// Takes the job's file, and keeps it from this process's own children.
