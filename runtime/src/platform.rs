@@ -49,6 +49,13 @@ pub trait Platform: Send + Sync + Sized + 'static {
     /// A memory fence.
     fn fence(ordering: Ordering);
 
+    /// Pauses while `urgency` is above zero, but no longer than a time that grows with it.
+    ///
+    /// It may return at any moment, and orders nothing. So it can make a protocol fair, but never
+    /// right, and a model has nothing to do.
+    #[inline]
+    fn give_way(_urgency: &Self::Word) {}
+
     /// Runs `body(0)` on this thread and `body(1..threads)` on new ones, and joins them.
     fn parallel(threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()>;
     /// A number that no other running thread of this process has.

@@ -78,7 +78,8 @@ fn the_reported_symptoms_show_at_both_sizes_and_replay() {
         says(finding, Some(0), "stuck in `start` on `w[")
             && says(finding, Some(1), "stuck in `wait` on `w[")
     };
-    let faults: [(_, _, _, fn(&Value) -> bool); 4] = [
+    type Symptom = fn(&Value) -> bool;
+    let faults: [(_, _, _, Symptom); 4] = [
         ("threaded_flush", "flush-during-copy", 10, refused),
         ("threaded_flush", "flush-shared-acks", 10, in_flush),
         ("pscw_windows", "pscw-crossed-windows", 5, in_pscw),

@@ -96,6 +96,8 @@ pub struct Blocked {
     pub window: Option<Arc<str>>,
     /// The ranks that it waits for, each with a thread if it is a particular one.
     pub awaits: Vec<(Rank, Option<usize>)>,
+    /// Where those took the locks that it needs.
+    pub locked_at: Vec<Place>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

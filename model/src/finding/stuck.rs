@@ -3,6 +3,7 @@
 use super::describe::Words;
 use super::problem::{Blocked, State};
 use super::{Blame, Label};
+use std::collections::BTreeMap;
 
 /// A list names so many, and counts the rest.
 const NAMED: usize = 4;
@@ -78,6 +79,15 @@ pub fn words(blocked: &[Blocked], cycle: &[usize], blame: Blame) -> Words {
     });
     let shown = if busy.is_empty() { &finished } else { &busy };
     words.labels = shown.iter().map(|thread| label(thread, blame)).collect();
+    let locks: BTreeMap<_, _> = blocked
+        .iter()
+        .flat_map(|thread| &thread.locked_at)
+        .map(|place| ((place.rank, &place.site), place))
+        .collect();
+    for &place in locks.values() {
+        let text = format!("{place} opens a lock epoch here that another rank waits for");
+        words.labels.push(Label { place: place.clone(), text, primary: false, window: None });
+    }
     if blame == Blame::Program && !cycle.is_empty() {
         let members = cycle.iter().map(|&index| who(&blocked[index])).collect();
         words.notes.push(format!("these wait for each other: {}", list(members)));
@@ -96,6 +106,9 @@ pub fn words(blocked: &[Blocked], cycle: &[usize], blame: Blame) -> Words {
             match busy.first().map(|first| first.state) {
                 Some(State::Polling) => {
                     "make sure that some thread makes, and completes, the change that is polled for"
+                }
+                _ if !locks.is_empty() => {
+                    "unlock before waiting for another rank, and take several locks in one order"
                 }
                 _ => "make the call that each of these waits for, before anything that can block",
             }

@@ -11,8 +11,13 @@ use shuttle::scheduler::{Schedule, Scheduler, Task, TaskId};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
+use transom_runtime::memory::Memory;
 
-const STACK_BYTES: usize = 8 << 20;
+/// As much as a Rust thread has by default.
+const STACK_BYTES: usize = 2 << 20;
+
+/// Each stack takes two of the 65,530 mappings that Linux gives a process by default.
+const MAX_THREADS: usize = 20_000;
 
 /// Decides what to run, and hears how it went.
 pub trait Driver {
@@ -38,6 +43,8 @@ thread_local! {
     /// The task that has control, or is about to.
     static RUNNING: Cell<usize> = const { Cell::new(0) };
     static TASKS: Cell<usize> = const { Cell::new(0) };
+    static ALIVE: Cell<usize> = const { Cell::new(0) };
+    static MOST_ALIVE: Cell<usize> = const { Cell::new(0) };
     static ENDING: Cell<bool> = const { Cell::new(false) };
     static CONSULTATION: RefCell<Option<Consultation>> = const { RefCell::new(None) };
 }
@@ -60,6 +67,7 @@ impl Scheduler for Switch {
         });
         RUNNING.set(0);
         TASKS.set(1);
+        ALIVE.set(1);
         ENDING.set(false);
         Some(Schedule::new(0))
     }
@@ -101,6 +109,7 @@ pub fn run(driver: Rc<RefCell<dyn Driver>>, main: impl Fn() + Send + Sync + 'sta
     config.max_steps = shuttle::MaxSteps::None;
     config.failure_persistence = shuttle::FailurePersistence::None;
     DRIVER.set(Some(driver));
+    MOST_ALIVE.set(1);
     shuttle::Runner::new(Switch, config).run(move || live(ActorId(0), &main));
     DRIVER.set(None);
     with(|kernel| *kernel = Kernel::default());
@@ -119,6 +128,7 @@ fn live(actor: ActorId, body: impl FnOnce()) {
         contain(body);
     }
     with(|kernel| kernel.actors[actor.index()].task = None);
+    ALIVE.set(ALIVE.get() - 1);
     // Shuttle holds the main task back as it exits, and wants to resume it last.
     RUNNING.set(next_task().unwrap_or(0));
 }
@@ -201,6 +211,19 @@ pub(super) fn count_work(kernel: &mut Kernel) -> bool {
     kernel.stop.is_none()
 }
 
+/// Stops the execution unless another thread can have a stack. Shuttle would panic.
+fn make_room() {
+    let alive = ALIVE.replace(ALIVE.get() + 1) + 1;
+    if alive > MOST_ALIVE.get() {
+        // Shuttle keeps the stacks of finished threads, so only a new peak needs memory.
+        if alive > MAX_THREADS || (alive > 8 && Memory::zeroed(32 * STACK_BYTES).is_err()) {
+            with(|kernel| kernel.stop = Some(Stop::NoRoom { threads: alive }));
+            super::halt();
+        }
+        MOST_ALIVE.set(alive);
+    }
+}
+
 /// Readies an actor for the task that shuttle is about to spawn.
 fn prepare(kernel: &mut Kernel, actor: ActorId) {
     let start = kernel.hand_to(actor, Op::wait(Condition::new()));
@@ -215,6 +238,7 @@ pub fn team(threads: usize, body: &(dyn Fn(usize) + Sync)) {
     let mut children = Vec::new();
     shuttle::thread::scope(|scope| {
         for index in 1..threads {
+            make_room();
             let actor = with(|kernel| {
                 let actor = kernel.actors[kernel.current].spare.pop().unwrap_or_else(|| {
                     let name = kernel.fresh_name();
@@ -242,6 +266,7 @@ pub fn team(threads: usize, body: &(dyn Fn(usize) + Sync)) {
 
 /// Starts a thread of the runtime that calls `handle` once for each signal of `bell`.
 pub fn serve(name: u64, bell: super::CounterId, mut handle: impl FnMut() + Send + 'static) {
+    make_room();
     let actor = with(|kernel| {
         let actor = kernel.add_actor(name, Role::Service);
         prepare(kernel, actor);

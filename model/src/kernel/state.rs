@@ -49,6 +49,10 @@ pub struct Actor {
 pub enum Stop {
     StepLimit,
     TimeLimit,
+    /// So many threads would not fit.
+    NoRoom {
+        threads: usize,
+    },
     /// An optimistic assumption has failed, so it would be run again anyway.
     Learned,
     /// The driver has no use for the rest.

@@ -171,6 +171,14 @@ impl Window {
         )
     }
 
+    /// One that is still asking holds nothing, unless it has part of a `lock_all`.
+    fn holders(&self, rank: Rank, target: Option<Rank>) -> impl Iterator<Item = &LockEpoch> {
+        let rivals = self.rivals(rank, target);
+        rivals
+            .filter(|((_, locked), epoch)| epoch.stage != Stage::Asking || locked.is_none())
+            .map(|(_, epoch)| epoch)
+    }
+
     fn awaited(&self, rank: Rank, need: &Need) -> Vec<Rank> {
         let ranks = Rank::all(self.sides.len());
         let behind = |other: &Rank| self.sides[other.0].fences < self.sides[rank.0].fences;
@@ -189,13 +197,8 @@ impl Window {
                 let unposted = |target: &Rank| {
                     self.pairs.get(&(rank, *target)).is_some_and(|pair| pair.posts < pair.starts)
                 };
-                // One that is still asking holds nothing, unless it has part of a `lock_all`.
-                let rivals = self.rivals(rank, *target);
-                let holders = rivals.filter(|((_, locked), epoch)| {
-                    epoch.stage != Stage::Asking || locked.is_none()
-                });
                 let closed = targets.filter(|target| unposted(target) || behind(target));
-                closed.chain(holders.map(|((holder, _), _)| *holder)).collect()
+                closed.chain(self.holders(rank, *target).map(|epoch| epoch.place.rank)).collect()
             }
         }
     }
@@ -232,6 +235,17 @@ impl Ledger {
             Some(count @ 2..) => *count -= 1,
             _ => _ = self.messages.remove(&key),
         }
+    }
+
+    /// The locks that `waiting` needs given up.
+    pub fn holders(&self, rank: Rank, waiting: &Waiting) -> impl Iterator<Item = &LockEpoch> {
+        let holders = match *waiting {
+            Waiting::Window(id, Need::Access(target)) => {
+                Some(self.windows[&id].holders(rank, target))
+            }
+            _ => None,
+        };
+        holders.into_iter().flatten()
     }
 
     /// The ranks whose calls `rank` needs before `waiting` has to return.

@@ -44,7 +44,9 @@ impl Monitor {
                 }
                 _ => {}
             }
-            blocked.push(Blocked { place, state, window, awaits });
+            let locked_at =
+                self.ledger.holders(place.rank, waiting).map(|epoch| epoch.place.clone()).collect();
+            blocked.push(Blocked { place, state, window, awaits, locked_at });
         }
         blocked.sort_by_key(|thread| (thread.place.rank, thread.place.thread));
         let must_return =

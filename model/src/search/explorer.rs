@@ -159,6 +159,11 @@ impl Explorer {
                     "one execution did not end within {limit} steps"
                 )));
             }
+            (Some(Stop::NoRoom { threads }), _) => {
+                return Err(Ending::Limit(format!(
+                    "there is no room for the stacks of {threads} threads"
+                )));
+            }
             (Some(Stop::Internal(panic)), _) => return Err(Ending::Internal(panic.clone())),
             (Some(Stop::Abandoned | Stop::Learned), _) => return Err(not_deterministic()),
             (None, Chooser::Dpor) => self.analyse(kernel)?,

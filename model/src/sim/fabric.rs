@@ -130,10 +130,6 @@ macro_rules! nic_setup {
             Ok(store::expose($fresh_name(), memory))
         }
 
-        fn deregister(&self, region: Region) {
-            store::withdraw(region);
-        }
-
         fn anchor(&self, _: Rank) -> Region {
             fabric::ANCHOR
         }

@@ -46,6 +46,8 @@ enum Notice {
 struct Pipe {
     end: End,
     name: u64,
+    /// What the request that is being posted reaches. Its key is checked again as it lands.
+    region: Option<Region>,
     /// For each unit: holds once it has done all that it has been given.
     given: [Reached; 6],
     /// For the two listeners: counts their notices, and holds those not yet taken.
@@ -68,6 +70,7 @@ fn with_pipe<R>(end: End, call: impl FnOnce(&mut Pipe) -> R) -> R {
         call(pipes.entry(end).or_insert_with(|| Pipe {
             end,
             name: hash(end),
+            region: None,
             given: std::array::from_fn(|_| Reached { counter: kernel::counter(0), count: 0 }),
             notices: std::array::from_fn(|_| (kernel::counter(0), VecDeque::new())),
         }))
@@ -86,8 +89,14 @@ impl Pipe {
     fn give(&mut self, unit: Unit, after: Condition, kind: Kind, job: impl FnOnce() + 'static) {
         let done = &mut self.given[unit as usize];
         done.count += 1;
-        let counter = done.counter;
+        let (counter, region) =
+            (done.counter, self.region.filter(|_| !matches!(unit, Unit::Gather)));
         kernel::defer(hash((self.name, unit)), Op { after, kind }, move || {
+            if region.is_some_and(|region| store::resolve(region, 0).is_err()) {
+                monitor::report(Problem::Verbs(
+                    "memory is deregistered under a request".to_owned(),
+                ));
+            }
             job();
             kernel::raise(counter, 1);
         });
@@ -175,6 +184,11 @@ impl Pipe {
         let earlier: &[Unit] =
             if fenced { &[Unit::Write, Unit::Read, Unit::Atomic] } else { &[Unit::Write] };
         let after = self.after(earlier);
+        self.region = match work {
+            Work::Read { from: fabric::ANCHOR, .. } | Work::Send(_) => None,
+            Work::Write { to: at, .. } | Work::Read { from: at, .. } => Some(at),
+            Work::FetchAdd { at, .. } | Work::CompareSwap { at, .. } => Some(at),
+        };
         match work {
             Work::Write { from, to } => {
                 let len = match &from {
@@ -233,6 +247,13 @@ fn hand_over(end: End, index: usize, taken: CounterId) {
 
 impl Nic for SimNic {
     nic_setup!(kernel::fresh_name);
+
+    fn deregister(&self, region: Region) {
+        if let Some(memory) = store::exposed(region) {
+            kernel::touch(bytes(memory.all().addresses(), Mode::Write));
+        }
+        store::withdraw(region);
+    }
 
     fn post(&self, queue: Queue, request: Request) {
         let (end, ticket, signalled) = ((self.0, queue), request.ticket, request.signalled);

@@ -38,6 +38,11 @@ pub fn expose(key: u64, memory: &Memory) -> Region {
     Region { key, address: memory.all().addresses().start as u64 % 16 }
 }
 
+/// All of the memory that `region` lies in.
+pub fn exposed(region: Region) -> Option<Memory> {
+    STORE.with_borrow(|store| store.exposed.get(&region.key).cloned())
+}
+
 pub fn withdraw(region: Region) {
     STORE.with_borrow_mut(|store| store.exposed.remove(&region.key));
 }

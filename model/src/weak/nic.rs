@@ -39,6 +39,10 @@ fn perform(end: End, work: Work) -> Result<()> {
 impl Nic for InstantNic {
     nic_setup!(fresh_name);
 
+    fn deregister(&self, region: Region) {
+        store::withdraw(region);
+    }
+
     fn post(&self, queue: Queue, request: Request) {
         let end = (self.0, queue);
         fabric::admit(end, &request);

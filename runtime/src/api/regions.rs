@@ -14,12 +14,14 @@ const GAP: usize = 1 << 20;
 pub(super) struct Regions<B: Backend, T> {
     /// By byte offset in the window.
     attached: BTreeMap<usize, (Memory, Buffer<B, T>)>,
+    /// Those that the backend does not know yet, and that nobody may detach.
+    attaching: Vec<usize>,
     end: usize,
 }
 
 impl<B: Backend, T> Default for Regions<B, T> {
     fn default() -> Self {
-        Regions { attached: BTreeMap::new(), end: 0 }
+        Regions { attached: BTreeMap::new(), attaching: Vec::new(), end: 0 }
     }
 }
 
@@ -57,9 +59,12 @@ impl<B: Backend, T: Element> Window<B, T> {
                 let offset = regions.end.next_multiple_of(GAP) + GAP;
                 regions.end = offset + span.len().max(1);
                 regions.attached.insert(offset, (span.retain(), buffer.clone()));
+                regions.attaching.push(offset);
                 (offset, span.retain())
             };
             self.backend().attach(offset, &memory)?;
+            self.epochs.touch_regions(self.comm.backend());
+            lock(&self.regions).attaching.retain(|&other| other != offset);
             Ok(Displacement(offset / self.datatype.size()))
         })
     }
@@ -72,7 +77,10 @@ impl<B: Backend, T: Element> Window<B, T> {
             self.check_flavour("detach", Flavour::Dynamic)?;
             self.epochs.touch_regions(self.comm.backend());
             let offset = displacement.saturating_mul(self.datatype.size());
-            let region = lock(&self.regions).attached.remove(&offset);
+            let region = {
+                let Regions { attached, attaching, .. } = &mut *lock(&self.regions);
+                if attaching.contains(&offset) { None } else { attached.remove(&offset) }
+            };
             // The memory outlives the backend's use of it.
             let _region = region.ok_or(Error::NoSuchRegion { displacement })?;
             self.backend().detach(offset)

@@ -132,7 +132,7 @@ impl<W> Created<W> {
 }
 
 /// The messages that a receive accepts. `None` is a wildcard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pattern {
     /// The sender.
     pub source: Option<Rank>,

@@ -96,6 +96,11 @@ impl Platform for Native {
         atomic::fence(ordering);
     }
 
+    #[inline]
+    fn give_way(urgency: &Word) {
+        urgency.give_way();
+    }
+
     fn parallel(threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()> {
         threads::parallel(threads, body)
     }

@@ -4,6 +4,7 @@ use crate::futex::Futex;
 use crate::platform;
 use rustix::thread::futex::{self, Flags};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 /// A spin makes this many attempts, with some 170 pauses between them in all. That is a few
 /// microseconds: about what a sleep and a wake cost, and little to lose when the thread that is
@@ -18,7 +19,23 @@ const ATTEMPTS_PER_GAP: u32 = 8;
 #[repr(transparent)]
 pub struct Word(AtomicU64);
 
+/// How long a thread gives way for each unit of urgency, and how often it looks meanwhile.
+const PATIENCE: Duration = Duration::from_micros(500);
+const NAP: Duration = Duration::from_micros(50);
+
 impl Word {
+    #[inline]
+    pub(super) fn give_way(&self) {
+        // Relaxed: it is only a hint.
+        let urgency = || self.0.load(Ordering::Relaxed);
+        if let first @ 1.. = urgency() {
+            let until = Instant::now() + PATIENCE * first.min(u16::MAX.into()) as u32;
+            while !Word::spin(|| urgency() == 0) && Instant::now() < until {
+                std::thread::sleep(NAP);
+            }
+        }
+    }
+
     fn low_half(&self) -> &AtomicU32 {
         // SAFETY: the target is little-endian, so the low half comes first. Only the kernel reads
         // through this reference, so no two Rust accesses differ in size.

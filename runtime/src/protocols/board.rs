@@ -22,24 +22,33 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    /// The number of slots that a barrier needs. They come first.
-    pub fn rounds(self) -> usize {
+    fn rounds(self) -> usize {
         self.size.next_power_of_two().trailing_zeros() as usize
+    }
+
+    /// The number of slots that the barriers need. They come first.
+    pub fn barriers(self) -> usize {
+        2 * self.rounds()
+    }
+
+    /// Whether `slot` belongs to the last barrier.
+    pub fn is_last(self, slot: usize) -> bool {
+        (self.rounds()..self.barriers()).contains(&slot)
     }
 
     /// Counts `target`'s posts to this rank.
     pub fn posted(self, target: Rank) -> usize {
-        self.rounds() + target.0
+        self.barriers() + target.0
     }
 
     /// Counts `origin`'s completes to this rank.
     pub fn completed(self, origin: Rank) -> usize {
-        self.rounds() + self.size + origin.0
+        self.barriers() + self.size + origin.0
     }
 
     /// The number of slots that a window needs.
     pub fn per_window(self) -> usize {
-        self.rounds() + 2 * self.size
+        self.barriers() + 2 * self.size
     }
 }
 
@@ -57,10 +66,19 @@ impl<P: Platform> Barrier<P> {
 
     pub fn pass(&self, board: &impl Board<P>) {
         // Relaxed: the program orders a rank's collective calls.
-        let generation = self.passed.fetch_add(1, Relaxed) + 1;
+        self.disseminate(board, 0, self.passed.fetch_add(1, Relaxed) + 1);
+    }
+
+    /// The barrier after which memory goes away. It has counters of its own, so that no wrong
+    /// program can pair it with another rank's ordinary barrier.
+    pub fn pass_last(&self, board: &impl Board<P>) {
+        self.disseminate(board, self.slots.rounds(), 1);
+    }
+
+    fn disseminate(&self, board: &impl Board<P>, first_slot: usize, generation: u64) {
         for round in 0..self.slots.rounds() {
-            board.signal(Rank((self.rank.0 + (1 << round)) % self.slots.size), round);
-            board.counter(round).wait(generation);
+            board.signal(Rank((self.rank.0 + (1 << round)) % self.slots.size), first_slot + round);
+            board.counter(first_slot + round).wait(generation);
         }
     }
 }

@@ -7,6 +7,7 @@
 #![deny(clippy::disallowed_types, clippy::disallowed_methods, clippy::disallowed_macros)]
 
 mod accumulate;
+mod agreement;
 mod board;
 mod directory;
 pub mod ib;
@@ -21,8 +22,9 @@ use crate::backend::{Backend, BackendMutex, Created, Flavour, Message, Pattern, 
 use crate::memory::{Memory, Sink, Source, Span};
 use crate::platform::{Mutex, Platform};
 use crate::{Depths, Error, Rank, Result, Tag};
+use agreement::Collective;
 use board::Barrier;
-use mailbox::{Envelope, Mailbox};
+use mailbox::{Envelope, Mailbox, Wanted};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -75,49 +77,11 @@ impl<P: Platform> Protocols<P> {
         }
     }
 
-    fn take(&self, accepts: impl Fn(&Envelope) -> bool) -> Envelope {
+    fn take(&self, wanted: Wanted) -> Envelope {
         match &self.endpoint {
-            Endpoint::Shm(endpoint) => self.mailbox.receive(endpoint, accepts),
-            Endpoint::Ib(endpoint) => self.mailbox.receive(&**endpoint, accepts),
+            Endpoint::Shm(endpoint) => self.mailbox.receive(endpoint, wanted),
+            Endpoint::Ib(endpoint) => self.mailbox.receive(&**endpoint, wanted),
         }
-    }
-
-    /// Gives every rank all ranks' `mine`, and what the last rank makes of them. If any rank
-    /// fails, all do.
-    ///
-    /// The values go twice round the ring, so each rank hears from one other only, and there is
-    /// just one order in which things can happen.
-    fn agree<T, U>(
-        &self,
-        mine: Result<T>,
-        decide: impl FnOnce(&[T]) -> Result<U>,
-    ) -> Result<(Vec<T>, U)>
-    where
-        T: Serialize + DeserializeOwned,
-        U: Serialize + DeserializeOwned,
-    {
-        let (Rank(rank), size) = (self.rank, self.size);
-        let blame = |error: Error| format!("{}: {error}", self.rank);
-        let mut all: Result<Vec<T>, String> = if rank == 0 { Ok(Vec::new()) } else { self.hear() };
-        all = all.and_then(|mut all| mine.map(|mine| all.push(mine)).map(|()| all).map_err(blame));
-        let decision: Result<(Vec<T>, U), String> = if rank + 1 == size {
-            all.and_then(|all| decide(&all).map(|decided| (all, decided)).map_err(blame))
-        } else {
-            self.tell(&all);
-            self.hear()
-        };
-        if size > 1 && rank + 2 != size {
-            self.tell(&decision);
-        }
-        decision.map_err(Error::System)
-    }
-
-    fn tell(&self, value: &impl Serialize) {
-        self.post(self.rank.next(self.size), None, &encode(value));
-    }
-
-    fn hear<T: DeserializeOwned>(&self) -> T {
-        decode(&self.take(|envelope| envelope.tag.is_none()).bytes)
     }
 }
 
@@ -126,7 +90,7 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    postcard::from_bytes(bytes).expect("every rank makes the same collective calls, in one build")
+    postcard::from_bytes(bytes).expect("every rank runs the same build")
 }
 
 /// A copy of `source`, as the platform sees it being read.
@@ -193,11 +157,15 @@ impl<P: Platform> Backend for Protocols<P> {
     }
 
     fn allgather(&self, value: u64) -> Result<Vec<u64>> {
-        Ok(self.agree(Ok(value), |_| Ok(()))?.0)
+        Ok(self.agree(Collective::Allgather, Ok(value), |_| Ok(()))?.0)
     }
 
     fn finalize(&self) -> Result<()> {
-        self.barrier()
+        match &self.endpoint {
+            Endpoint::Shm(endpoint) => self.barrier.pass_last(endpoint),
+            Endpoint::Ib(endpoint) => self.barrier.pass_last(&**endpoint),
+        }
+        Ok(())
     }
 
     fn send(&self, destination: Rank, tag: Tag, bytes: &[u8]) -> Result<()> {
@@ -206,8 +174,7 @@ impl<P: Platform> Backend for Protocols<P> {
     }
 
     fn receive(&self, pattern: Pattern) -> Result<Message> {
-        let Envelope { source, tag, bytes } = self
-            .take(|message| message.tag.is_some_and(|tag| pattern.matches(message.source, tag)));
+        let Envelope { source, tag, bytes } = self.take(Wanted::Program(pattern));
         Ok(Message { source, tag: tag.expect("only a tagged message was accepted"), bytes })
     }
 

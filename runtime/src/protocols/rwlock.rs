@@ -5,6 +5,9 @@
 //! It is always the writer that backs off: MPI lets a shared lock be granted whenever nothing
 //! conflicting is held, and a program may rely on that. Readers only add to a word that they
 //! never read, so any number of them commute.
+//!
+//! A stream of readers would starve the writer. So each time it backs off it asks new readers to
+//! pause, and for longer, which bounds its wait without making them depend on it.
 
 use crate::LockType;
 use crate::platform::{Counter, Platform, Segment, Word};
@@ -17,12 +20,14 @@ pub(super) struct RwLock<'a, P: Platform> {
     readers: &'a P::Word,
     /// Twice the number of writers' turns that have ended, plus one during a turn.
     turn: &'a P::Word,
+    /// How often the waiting writers have backed off. Relaxed: it is only a hint.
+    urgency: &'a P::Word,
     readers_left: &'a P::Counter,
     turns_ended: &'a P::Counter,
 }
 
-/// The words, and also the counters, that one lock takes.
-pub(super) const LOCK_SLOTS: usize = 2;
+/// The words, and at most the counters, that one lock takes.
+pub(super) const LOCK_SLOTS: usize = 3;
 
 impl<'a, P: Platform> RwLock<'a, P> {
     /// The lock in the words from `word` and the counters from `counter`.
@@ -31,6 +36,7 @@ impl<'a, P: Platform> RwLock<'a, P> {
         RwLock {
             readers: segment.word(word),
             turn: segment.word(word + 1),
+            urgency: segment.word(word + 2),
             readers_left: segment.counter(counter),
             turns_ended: segment.counter(counter + 1),
         }
@@ -68,6 +74,7 @@ impl<'a, P: Platform> RwLock<'a, P> {
     }
 
     fn acquire_shared(&self) {
+        P::give_way(self.urgency);
         self.readers.add(1, SeqCst);
         let turn = self.turn.load(SeqCst);
         if turn % 2 == 1 {
@@ -78,7 +85,7 @@ impl<'a, P: Platform> RwLock<'a, P> {
 
     fn acquire_exclusive(&self) {
         // Relaxed: only a guess for the exchange.
-        let mut turn = self.turn.load(Relaxed);
+        let (mut turn, mut setbacks) = (self.turn.load(Relaxed), 0u64);
         loop {
             if turn % 2 == 1 {
                 self.turns_ended.wait(turn / 2 + 1);
@@ -91,8 +98,13 @@ impl<'a, P: Platform> RwLock<'a, P> {
             let readers = self.readers.load(SeqCst);
             let (holders, left) = (readers & LEAVE, readers >> 32);
             if holders == 0 {
+                if setbacks > 0 {
+                    self.urgency.add(setbacks.wrapping_neg(), Relaxed);
+                }
                 return;
             }
+            setbacks += 1;
+            self.urgency.add(1, Relaxed);
             self.release(LockType::Exclusive);
             self.readers_left.wait(left + holders);
             turn += 2;

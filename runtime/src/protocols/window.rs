@@ -155,7 +155,7 @@ impl<P: Platform> BackendWindow for Window<P> {
     fn free(&self) -> Result<()> {
         on_link!(self, link => {
             link.flush_local(None);
-            self.epochs.barrier.pass(link);
+            self.epochs.barrier.pass_last(link);
             link.close();
         });
         Ok(())

@@ -73,7 +73,7 @@ impl<P: Platform> Endpoint<P> {
             platform,
             peers: Rank::all(size).map(peer).collect(),
             nic,
-            barrier: (0..Slots { size }.rounds()).map(|_| P::Counter::default()).collect(),
+            barrier: (0..Slots { size }.barriers()).map(|_| P::Counter::default()).collect(),
             arrivals: P::Mutex::new(VecDeque::new()),
             arrived: P::Counter::default(),
         });
@@ -114,9 +114,9 @@ impl<P: Platform> Endpoint<P> {
     }
 
     /// Sends `call`, whose answer fills `result`.
-    pub(super) fn ask(&self, peer: Rank, call: &Call, result: Option<Memory>) -> Mark {
-        self.lane(peer).ask(encode(call), || {
-            if let Some(result) = result {
+    pub(super) fn ask(&self, peer: Rank, call: &Call, mut result: Option<Memory>) -> Mark {
+        self.lane(peer).ask(encode(call), &mut || {
+            if let Some(result) = result.take() {
                 self.peers[peer.0].results.with(|results| results.push_back(result));
             }
         })
@@ -145,7 +145,13 @@ impl<P: Platform> Feed for Endpoint<P> {
 
 impl<P: Platform> Board<P> for Endpoint<P> {
     fn signal(&self, rank: Rank, slot: usize) {
-        self.call(rank, &Call::Barrier { slot });
+        let (lane, call) = (self.lane(rank), Work::Send(encode(&Call::Barrier { slot })));
+        if (Slots { size: self.peers.len() }).is_last(slot) {
+            // The process may end next, and its queues with it.
+            lane.wait(lane.post_awaited(call));
+        } else {
+            lane.post(call);
+        }
     }
 
     fn counter(&self, slot: usize) -> &P::Counter {

@@ -3,12 +3,13 @@
 
 use crate::backend::Flavour;
 use crate::memory::Memory;
-use crate::platform::{Layout, Mutex, Platform, Region, Segment};
+use crate::platform::{Layout, Mutex, Platform, Region, Segment, Word};
 use crate::protocols::accumulate::{Bytes, Change};
 use crate::protocols::board::Slots;
 use crate::protocols::directory::{Directories, Directory};
 use crate::{Error, LockType, Rank, Result};
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) struct Exposure<P: Platform> {
     pub segment: P::Segment,
@@ -19,6 +20,9 @@ pub(super) struct Exposure<P: Platform> {
     /// This rank's regions, by offset, if it is.
     pub attached: P::Mutex<BTreeMap<usize, (Memory, Region)>>,
     holders: P::Mutex<Holders>,
+    /// The readers that have overtaken a waiting writer. It makes further ones pause, as on `shm`.
+    /// Relaxed: it is only a hint.
+    urgency: P::Word,
     misaligned: P::Mutex<()>,
 }
 
@@ -26,6 +30,7 @@ pub(super) struct Exposure<P: Platform> {
 struct Holders {
     shared: usize,
     exclusive: bool,
+    overtaken: bool,
     waiting: VecDeque<(Rank, LockType)>,
 }
 
@@ -58,6 +63,7 @@ impl<P: Platform> Exposure<P> {
             part: (!dynamic).then(|| part.clone()),
             attached: P::Mutex::new(BTreeMap::new()),
             holders: P::Mutex::new(Holders::default()),
+            urgency: P::Word::default(),
             misaligned: P::Mutex::new(()),
         })
     }
@@ -74,9 +80,17 @@ impl<P: Platform> Exposure<P> {
 
     /// Queues `origin` for the lock. Returns those who now hold it.
     pub fn lock(&self, origin: Rank, lock: LockType) -> Vec<Rank> {
+        if lock == LockType::Shared {
+            P::give_way(&self.urgency);
+        }
         self.holders.with(|holders| {
             holders.waiting.push_back((origin, lock));
-            holders.admit()
+            let admitted = holders.admit();
+            if !admitted.is_empty() && !holders.waiting.is_empty() {
+                self.urgency.add(1, Relaxed);
+                holders.overtaken = true;
+            }
+            admitted
         })
     }
 
@@ -87,7 +101,11 @@ impl<P: Platform> Exposure<P> {
                 LockType::Shared => holders.shared -= 1,
                 LockType::Exclusive => holders.exclusive = false,
             }
-            holders.admit()
+            let admitted = holders.admit();
+            if holders.exclusive && std::mem::take(&mut holders.overtaken) {
+                self.urgency.swap(0, Relaxed);
+            }
+            admitted
         })
     }
 

@@ -39,6 +39,13 @@ pub(super) struct Mark {
     asked: u64,
 }
 
+enum Posting<'a> {
+    Plain,
+    Awaited,
+    Asking(&'a mut dyn FnMut()),
+    IfUnflushed,
+}
+
 #[derive(Default)]
 struct Posted {
     issued: Ticket,
@@ -84,20 +91,17 @@ impl<P: Platform> Lane<P> {
 
     /// Posts `work`.
     pub fn post(&self, work: Work) -> Mark {
-        self.submit(work, |_| true)
+        self.submit(work, Posting::Plain)
     }
 
-    /// Posts a message that will be answered. `posting` runs in the order of the answers.
-    pub fn ask(&self, message: Vec<u8>, posting: impl FnOnce()) -> Mark {
-        let mut posting = Some(posting);
-        self.submit_with(
-            Work::Send(message),
-            |_| true,
-            |posted| {
-                posted.mark.asked += 1;
-                posting.take().into_iter().for_each(|posting| posting());
-            },
-        )
+    /// Posts `work`, which the mark then covers whatever it is.
+    pub fn post_awaited(&self, work: Work) -> Mark {
+        self.submit(work, Posting::Awaited)
+    }
+
+    /// Posts a message that will be answered. `in_order` runs in the order of the answers.
+    pub fn ask(&self, message: Vec<u8>, in_order: &mut dyn FnMut()) -> Mark {
+        self.submit(Work::Send(message), Posting::Asking(in_order))
     }
 
     /// What frees the buffers of all requests so far.
@@ -108,7 +112,7 @@ impl<P: Platform> Lane<P> {
     /// What shows that all requests so far have landed. After a write, only a read can.
     pub fn remote_mark(&self) -> Mark {
         let probe = Work::Read { from: self.nic.anchor(self.queue.peer), len: 1, into: None };
-        self.submit(probe, |posted| posted.unflushed)
+        self.submit(probe, Posting::IfUnflushed)
     }
 
     pub fn wait(&self, Mark { busy, asked }: Mark) {
@@ -128,25 +132,20 @@ impl<P: Platform> Lane<P> {
         }
     }
 
-    fn submit(&self, work: Work, needed: impl Fn(&Posted) -> bool) -> Mark {
-        self.submit_with(work, needed, |_| {})
-    }
-
-    fn submit_with(
-        &self,
-        work: Work,
-        needed: impl Fn(&Posted) -> bool,
-        mut posting: impl FnMut(&mut Posted),
-    ) -> Mark {
+    fn submit(&self, work: Work, mut posting: Posting<'_>) -> Mark {
         self.credits.iter().for_each(|credits| credits.take());
         let (fetches, mut work, mut seen) = (work.fetches(), Some(work), Ticket(0));
         loop {
             let outcome: Result<Mark, Ticket> = self.posted.with(|posted| {
                 posted.retire(seen);
-                if needed(posted) {
+                if posted.unflushed || !matches!(posting, Posting::IfUnflushed) {
                     self.find_room(posted, fetches)?;
-                    posting(posted);
-                    self.post_into(posted, work.take().expect("work is posted once"));
+                    if let Posting::Asking(in_order) = &mut posting {
+                        posted.mark.asked += 1;
+                        in_order();
+                    }
+                    let awaited = matches!(posting, Posting::Awaited);
+                    self.post_into(posted, work.take().expect("work is posted once"), awaited);
                 }
                 Ok(posted.mark)
             });
@@ -178,10 +177,11 @@ impl<P: Platform> Lane<P> {
         }
     }
 
-    fn post_into(&self, posted: &mut Posted, work: Work) {
+    fn post_into(&self, posted: &mut Posted, work: Work, awaited: bool) {
         posted.issued.0 += 1;
         let ticket = posted.issued;
-        let busy = work.fetches() || matches!(work, Work::Write { from: Payload::Held(_), .. });
+        let busy =
+            awaited || work.fetches() || matches!(work, Work::Write { from: Payload::Held(_), .. });
         // Unsignalled requests keep their slots, and their credits, until a later one is reported.
         let overdue = ticket.0 - posted.last_signalled.0 >= self.depth.div_ceil(2);
         let frees_room = overdue || self.credits.is_some();
@@ -206,6 +206,10 @@ impl<P: Platform> Lane<P> {
 impl Posted {
     fn retire(&mut self, seen: Ticket) {
         self.retired = self.retired.max(seen);
+        // Counts are compared modulo 2^32, so a mark must not grow old.
+        if self.mark.busy <= seen {
+            self.mark.busy = Ticket(0);
+        }
         for tickets in [&mut self.signalled, &mut self.reads] {
             tickets.drain(..tickets.partition_point(|&ticket| ticket <= seen));
         }

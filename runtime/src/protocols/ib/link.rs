@@ -10,6 +10,7 @@ use crate::backend::{Action, Created, Flavour, Operation, Synchronise, WindowSpe
 use crate::memory::{Memory, Source};
 use crate::platform::{Counter, Mutex, Platform, Region, Segment, Word};
 use crate::protocols::accumulate::Change;
+use crate::protocols::agreement::Collective;
 use crate::protocols::board::Board;
 use crate::protocols::{Protocols, mark_unwritten, read, window};
 use crate::{LockType, Rank, Result, WindowId};
@@ -53,7 +54,7 @@ impl<P: Platform> Link<P> {
             made = Some((part, exposure));
             Ok((bytes, region))
         };
-        let (parts, ()) = protocols.agree(prepare(), |_| Ok(()))?;
+        let (parts, ()) = protocols.agree(Collective::Create(flavour), prepare(), |_| Ok(()))?;
         let (sizes, regions) = parts.into_iter().unzip();
         let (part, exposure) = made.expect("the ranks agree only if each has its part");
         let locks = Rank::all(size).map(|_| P::Word::default()).collect();

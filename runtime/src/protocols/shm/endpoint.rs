@@ -22,7 +22,7 @@ const NO_TAG: u64 = u64::MAX;
 
 pub(in crate::protocols) struct Endpoint<P: Platform> {
     rank: Rank,
-    rounds: usize,
+    barriers: usize,
     segment: P::Segment,
 }
 
@@ -38,10 +38,10 @@ struct Cell<'a, P: Platform> {
 
 impl<P: Platform> Endpoint<P> {
     pub fn new(platform: &P, rank: Rank, size: usize) -> Result<Self> {
-        let rounds = Slots { size }.rounds();
-        let counters = size * (rounds + CELLS + 1);
+        let barriers = Slots { size }.barriers();
+        let counters = size * (barriers + CELLS + 1);
         let layout = Layout { words: size, counters, zeroed: 0, scratch: size * CELLS * CELL };
-        Ok(Endpoint { rank, rounds, segment: platform.world(layout)? })
+        Ok(Endpoint { rank, barriers, segment: platform.world(layout)? })
     }
 
     pub fn send(&self, destination: Rank, tag: Option<Tag>, bytes: &[u8]) {
@@ -67,7 +67,7 @@ impl<P: Platform> Endpoint<P> {
     }
 
     fn row(&self, rank: Rank, slot: usize) -> &P::Counter {
-        self.segment.counter(rank.0 * (self.rounds + CELLS + 1) + slot)
+        self.segment.counter(rank.0 * (self.barriers + CELLS + 1) + slot)
     }
 
     fn cell(&self, rank: Rank, number: u64) -> Cell<'_, P> {
@@ -76,8 +76,8 @@ impl<P: Platform> Endpoint<P> {
         Cell {
             header: bytes.part(0, HEADER),
             payload: bytes.part(HEADER, PAYLOAD),
-            filled: self.row(rank, self.rounds + index),
-            emptied: self.row(rank, self.rounds + CELLS),
+            filled: self.row(rank, self.barriers + index),
+            emptied: self.row(rank, self.barriers + CELLS),
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::backend::{Action, Created, Flavour, Operation, Synchronise, WindowSpe
 use crate::memory::{Memory, Sink, Source};
 use crate::platform::{Counter, Layout, Mutant, Platform, Region, Segment};
 use crate::protocols::accumulate::{Bytes, Change};
+use crate::protocols::agreement::Collective;
 use crate::protocols::board::{Board, Slots};
 use crate::protocols::directory::Directories;
 use crate::protocols::rwlock::{LOCK_SLOTS, RwLock};
@@ -87,9 +88,10 @@ impl<P: Platform> Link<P> {
         let region = spec.memory.as_ref().map(|memory| platform.expose(memory)).unwrap_or_default();
         let mine = Part { bytes: spec.bytes, region, uninitialised: spec.uninitialised };
         let mut made = None;
-        let (parts, handle) = protocols.agree(Ok(mine), |parts| {
-            Ok(made.insert(platform.create(Reach::plan(&spec, parts).0, size)?).handle())
-        })?;
+        let (parts, handle) =
+            protocols.agree(Collective::Create(spec.flavour), Ok(mine), |parts| {
+                Ok(made.insert(platform.create(Reach::plan(&spec, parts).0, size)?).handle())
+            })?;
         let (layout, reach) = Reach::plan(&spec, &parts);
         let segment = made.map_or_else(|| platform.attach(handle, layout), Ok)?;
 
