@@ -245,3 +245,23 @@ fn a_thread_of_the_programs_own_is_never_verified() {
         check(1, |comm| std::thread::scope(|scope| scope.spawn(|| comm.barrier()).join().unwrap()));
     assert_eq!(report.verdict, Verdict::Failed, "{report}");
 }
+
+#[test]
+fn the_runtime_never_pairs_a_free_with_a_fence() {
+    let program = Program::new(2, |comm| {
+        let window = comm.allocate::<u8>(1)?;
+        if comm.rank() == Rank(0) { window.free() } else { window.fence(Assert::NONE) }?;
+        panic!("a call has returned")
+    });
+    // With `outcomes` the runtime level runs although the program is wrong.
+    let report = explore(
+        &program,
+        &Settings { level: Level::Runtime, outcomes: true, ..Settings::default() },
+    );
+    let found =
+        report.findings.iter().map(|finding| (finding.schedule.level(), finding.diagnostic.kind));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [(Level::Program, Kind::Deadlock), (Level::Runtime, Kind::Deadlock)]
+    );
+}

@@ -112,3 +112,12 @@ fn bad_arguments_are_refused() {
     sandbox.refuses("check", "<FILE>");
     sandbox.transom("check --format=json --runs").exits(2).says(r#""verdict":"refused""#);
 }
+
+#[test]
+fn more_threads_than_have_room_are_inconclusive() {
+    let sandbox = Sandbox::with("barrier");
+    sandbox
+        .shell("ulimit -v 1000000; \"$0\" check a.rma -n 4096")
+        .exits(3)
+        .says("no room for the stacks");
+}

@@ -153,3 +153,20 @@ fn options_that_do_not_suit_the_file_are_refused() {
         sandbox.transom(run).exits(2).complains(words);
     }
 }
+
+#[test]
+fn shared_lockers_do_not_starve_an_exclusive_one() {
+    let scenario = "\
+        window w: u64
+        buffer flag: u64
+        if rank == 0 { lock w @ 0 exclusive; w[0] = 1; unlock w @ 0 }
+        while flag == 0 { lock w @ 0 shared; get w[0] @ 0 -> flag; unlock w @ 0 }
+    ";
+    Sandbox::with(scenario).transom("run a.rma -n 32").exits(0);
+}
+
+#[test]
+fn ranks_that_create_different_kinds_of_window_are_stopped() {
+    let scenario = "if rank == 0 { window w: u64[2000] } else { window w: u64 created }";
+    Sandbox::with(scenario).transom("run a.rma").exits(1).complains("different kinds of window");
+}

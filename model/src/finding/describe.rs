@@ -86,8 +86,8 @@ fn words(problem: &Problem) -> Words {
         Problem::Panic { place, message, .. } => {
             Words::new(message).by(place.as_ref(), "panics here")
         }
-        Problem::Race { rule, first, second, bytes, ordered, edge } => {
-            races::words(*rule, [first, second], bytes, *ordered, edge.as_ref())
+        Problem::Race { rule, first, second, bytes, progress, edge } => {
+            races::words(*rule, [first, second], bytes, *progress, edge.as_ref())
         }
         Problem::Lifetime { access, end, ending, bytes } => lifetime(access, end, *ending, bytes),
         Problem::Uninitialised { access, bytes } => Words::new(format!(
@@ -114,7 +114,9 @@ fn words(problem: &Problem) -> Words {
                     "end one of the two epochs, and synchronise the ranks before the other begins",
                 )
         }
-        Problem::Stuck { blocked, cycle, blame } => stuck::words(blocked, cycle, *blame),
+        Problem::Stuck { blocked, cycle, kept_back, blame } => {
+            stuck::words(blocked, cycle, kept_back, *blame)
+        }
         Problem::Broken { promise, place, call, other } => {
             broken(*promise, place, call, other.as_ref())
         }

@@ -63,6 +63,15 @@ pub enum RaceRule {
     MissingSync,
 }
 
+/// How far the first access of a race is known to have got when the second starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Unknown,
+    Begun,
+    /// It is complete at its origin.
+    LeftOrigin,
+}
+
 /// How memory ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Ending {
@@ -124,13 +133,13 @@ pub enum Problem {
         message: String,
         by_runtime: bool,
     },
-    /// With `ordered`, the first access starts before the second, by way of `edge`.
+    /// `edge` is the call by which the second access knows of the first.
     Race {
         rule: RaceRule,
         first: Use,
         second: Use,
         bytes: Bytes,
-        ordered: bool,
+        progress: Progress,
         edge: Option<(Place, &'static str)>,
     },
     Lifetime {
@@ -157,10 +166,11 @@ pub enum Problem {
         lock: Place,
         post: Place,
     },
-    /// `cycle` indexes `blocked`.
+    /// `cycle` indexes `blocked`. `kept_back` are accumulates that nothing completes.
     Stuck {
         blocked: Vec<Blocked>,
         cycle: Vec<usize>,
+        kept_back: Vec<Place>,
         blame: Blame,
     },
     Broken {

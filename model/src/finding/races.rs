@@ -1,7 +1,7 @@
 //! The words for a race.
 
 use super::describe::Words;
-use super::problem::{Bytes, Epoch, RaceRule, Role, Use};
+use super::problem::{Bytes, Epoch, Progress, RaceRule, Role, Use};
 use super::{Label, Place};
 
 fn verb(access: &Use) -> &'static str {
@@ -40,7 +40,7 @@ pub fn words(
     rule: RaceRule,
     [first, second]: [&Use; 2],
     bytes: &Bytes,
-    ordered: bool,
+    progress: Progress,
     edge: Option<&(Place, &'static str)>,
 ) -> Words {
     let (one, two) = (subject(first), subject(second));
@@ -79,10 +79,18 @@ pub fn words(
         _ if first.operation.is_none() => {
             "synchronise the two ranks between (1) and (2)".to_owned()
         }
+        _ if progress == Progress::LeftOrigin
+            && matches!(first.operation, Some((Epoch::Fence, _))) =>
+        {
+            format!(
+                "only the target's own `fence` completes the `{}` there: add a barrier after the fence",
+                first.call
+            )
+        }
         (_, Some((_, call))) if matches!(first.operation, Some((Epoch::Lock, _))) => {
             format!("{} before the ranks meet in `{call}`", completion(first))
         }
-        _ if ordered => format!("{} before (2)", completion(first)),
+        _ if progress != Progress::Unknown => format!("{} before (2)", completion(first)),
         _ => format!("{}, and synchronise with (2) after that", completion(first)),
     };
     let mut words = Words::new(message)

@@ -2,7 +2,7 @@
 
 use super::describe::Words;
 use super::problem::{Blocked, State};
-use super::{Blame, Label};
+use super::{Blame, Label, Place};
 use std::collections::BTreeMap;
 
 /// A list names so many, and counts the rest.
@@ -49,7 +49,7 @@ fn label(thread: &Blocked, blame: Blame) -> Label {
     Label { place: thread.place.clone(), text, primary: true, window }
 }
 
-pub fn words(blocked: &[Blocked], cycle: &[usize], blame: Blame) -> Words {
+pub fn words(blocked: &[Blocked], cycle: &[usize], kept_back: &[Place], blame: Blame) -> Words {
     let (finished, mut busy): (Vec<_>, Vec<_>) =
         blocked.iter().partition(|thread| thread.state == State::Finished);
     // Those closest to the cause go first.
@@ -79,14 +79,18 @@ pub fn words(blocked: &[Blocked], cycle: &[usize], blame: Blame) -> Words {
     });
     let shown = if busy.is_empty() { &finished } else { &busy };
     words.labels = shown.iter().map(|thread| label(thread, blame)).collect();
-    let locks: BTreeMap<_, _> = blocked
-        .iter()
-        .flat_map(|thread| &thread.locked_at)
-        .map(|place| ((place.rank, &place.site), place))
-        .collect();
-    for &place in locks.values() {
-        let text = format!("{place} opens a lock epoch here that another rank waits for");
-        words.labels.push(Label { place: place.clone(), text, primary: false, window: None });
+    let locks: Vec<_> = blocked.iter().flat_map(|thread| &thread.locked_at).collect();
+    let context = [
+        (&locks, "opens a lock epoch here that another rank waits for"),
+        (&kept_back.iter().collect(), "never completes this, so a library may keep it back"),
+    ];
+    for (places, does) in context {
+        let distinct: BTreeMap<_, _> =
+            places.iter().map(|&place| ((place.rank, &place.site), place)).collect();
+        for place in distinct.into_values() {
+            let text = format!("{place} {does}");
+            words.labels.push(Label { place: place.clone(), text, primary: false, window: None });
+        }
     }
     if blame == Blame::Program && !cycle.is_empty() {
         let members = cycle.iter().map(|&index| who(&blocked[index])).collect();
@@ -104,6 +108,9 @@ pub fn words(blocked: &[Blocked], cycle: &[usize], blame: Blame) -> Words {
     if blame == Blame::Program {
         words.help = Some(
             match busy.first().map(|first| first.state) {
+                _ if !kept_back.is_empty() => {
+                    "flush an accumulate before waiting for what it sets off"
+                }
                 Some(State::Polling) => {
                     "make sure that some thread makes, and completes, the change that is polled for"
                 }

@@ -27,6 +27,8 @@ pub struct Actor {
     pub name: u64,
     pub role: Role,
     pub announced: Option<Op>,
+    /// The length of the trace when it last stepped, or was last given a step.
+    announced_at: usize,
     /// The shuttle task of a thread that has not finished.
     pub task: Option<usize>,
     /// It is in a call whose interleavings plain enumeration leaves out.
@@ -124,6 +126,7 @@ impl Kernel {
             name,
             role,
             announced: None,
+            announced_at: 0,
             task: None,
             quiet: false,
             activity: 0,
@@ -144,7 +147,10 @@ impl Kernel {
 
     /// Makes `op` wait until the current step has handed it to `actor`.
     pub(super) fn hand_to(&mut self, actor: ActorId, mut op: Op) -> Op {
-        let inbox = &mut self.actors[actor.index()].inbox;
+        let Actor { inbox, announced, announced_at, .. } = &mut self.actors[actor.index()];
+        if announced.is_none() {
+            *announced_at = self.trace.events.len();
+        }
         inbox.count += 1;
         let inbox = *inbox;
         self.signal(inbox.counter, 1);
@@ -184,7 +190,7 @@ impl Kernel {
             Some(Kind::Park(_) | Kind::Halt) | None => (false, &[][..]),
         };
         // A thread that is woken to see whether it is stuck gets what a test can give.
-        let on_trial = self.trial.is_some_and(|(actor, _)| actor == index);
+        let on_trial = self.on_trial() == Some(index);
         let open = (0..).zip(alternatives).filter(|(_, condition)| self.holds(condition));
         let open =
             open.map(|(alternative, _)| alternative).take(if on_trial { 1 } else { usize::MAX });
@@ -196,6 +202,11 @@ impl Kernel {
             .map(move |alternative| Choice { actor, alternative })
     }
 
+    /// The parked thread that was woken to see whether it is stuck, while no other has moved.
+    fn on_trial(&self) -> Option<usize> {
+        self.trial.filter(|&(_, progress)| progress == self.progress).map(|(index, _)| index)
+    }
+
     /// Every actor once, in the order in which they are usually given the next step.
     fn rotation(&self) -> impl Iterator<Item = usize> + use<> {
         let first = self.current + usize::from(self.slice >= TIME_SLICE);
@@ -204,14 +215,27 @@ impl Kernel {
 
     /// The choices that every library allows now, the usual one first.
     pub fn certain(&self) -> impl Iterator<Item = Choice> {
-        self.rotation().flat_map(|index| self.ready(index))
+        let only = self.longest_waiting();
+        self.rotation()
+            .filter(move |&index| only.is_none_or(|only| only == index))
+            .flat_map(|index| self.ready(index))
+    }
+
+    /// A trial is fair: the step that was announced first goes first. So whoever waits for a lock
+    /// that the polling thread drops does get it.
+    fn longest_waiting(&self) -> Option<usize> {
+        self.on_trial()?;
+        let ready = self.rotation().filter(|&index| self.ready(index).next().is_some());
+        ready.min_by_key(|&index| self.actors[index].announced_at)
     }
 
     /// The choices that go past a call in which a library could also block.
     pub fn overtaking(&self) -> impl Iterator<Item = Choice> {
+        let allowed = self.longest_waiting().is_none();
         self.announcing(
             |kernel, _, kind| matches!(kind, Kind::MayBlock(until) if !kernel.holds(until)),
         )
+        .filter(move |_| allowed)
     }
 
     /// The parked threads that may have something new to see. They are choices only when nothing
@@ -303,7 +327,7 @@ impl Kernel {
         if actor.role == Role::Program && self.trial.is_none_or(|(on_trial, _)| on_trial != index) {
             self.progress += 1;
         }
-        actor.alternative = choice.alternative;
+        (actor.alternative, actor.announced_at) = (choice.alternative, event + 1);
         actor.activity += u64::from(!matches!(op.kind, Kind::MayBlock(_)));
         self.trace.events.push(Event { choice, op, only_read: false });
         let (_, job) = actor.jobs.pop_front()?;

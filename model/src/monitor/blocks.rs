@@ -10,6 +10,8 @@ pub struct Block {
     end: usize,
     name: Arc<str>,
     owner: Rank,
+    /// Tells it from others in the signature of a loop's round.
+    pub identity: u64,
     /// Other ranks can reach it.
     pub exposed: bool,
 }
@@ -19,7 +21,14 @@ pub struct Block {
 pub struct Blocks(BTreeMap<usize, Block>);
 
 impl Blocks {
-    pub fn add(&mut self, range: Range<usize>, name: Arc<str>, owner: Rank, exposed: bool) {
+    pub fn add(
+        &mut self,
+        range: Range<usize>,
+        name: Arc<str>,
+        owner: Rank,
+        identity: u64,
+        exposed: bool,
+    ) {
         if range.is_empty() {
             return;
         }
@@ -28,7 +37,7 @@ impl Blocks {
         {
             self.0.remove(&start);
         }
-        self.0.insert(range.start, Block { end: range.end, name, owner, exposed });
+        self.0.insert(range.start, Block { end: range.end, name, owner, identity, exposed });
     }
 
     pub fn expose(&mut self, range: Range<usize>) {

@@ -63,7 +63,7 @@ impl Monitor {
             Event::Loop(Loop::Begin) => thread.loops.begin(),
             Event::Loop(Loop::End) => {
                 thread.loops.end();
-                self.observe((), Deed { private: true, ..Deed::PLAIN });
+                self.observe((), Deed::PRIVATE);
             }
             _ => {}
         }

@@ -31,6 +31,7 @@ pub struct Deed {
 
 impl Deed {
     pub const PLAIN: Deed = Deed { private: false, polls: false, effect: false };
+    pub const PRIVATE: Deed = Deed { private: true, ..Deed::PLAIN };
     pub const POLL: Deed = Deed { polls: true, ..Deed::PLAIN };
     pub const EFFECT: Deed = Deed { effect: true, ..Deed::PLAIN };
 }
@@ -52,6 +53,8 @@ struct Watch {
     previous: Option<Round>,
     failures: u32,
     woken: bool,
+    /// `Loops::buffers` when it began.
+    buffers: u64,
     /// The loop's name, while it is being cut.
     cut: Option<u64>,
 }
@@ -109,6 +112,8 @@ pub struct Loops {
     marked: Vec<Watch>,
     guessed: Vec<(Site, Watch)>,
     fetches: Vec<Fetch>,
+    /// The buffers that the thread has made, not counting earlier rounds of running loops.
+    buffers: u64,
     /// The loops that have turned out to end by themselves.
     pub finite: Vec<u64>,
 }
@@ -123,7 +128,12 @@ impl Loops {
     }
 
     pub fn begin(&mut self) {
-        self.marked.push(Watch::default());
+        self.marked.push(Watch { buffers: self.buffers, ..Watch::default() });
+    }
+
+    pub fn count_buffer(&mut self) -> u64 {
+        self.buffers += 1;
+        self.buffers
     }
 
     pub fn end(&mut self) {
@@ -132,7 +142,9 @@ impl Loops {
 
     pub fn again(&mut self, variables: u64, name: u64, is_finite: bool) -> Option<Poll> {
         self.give_up_on_fetches();
-        self.marked.last_mut()?.go_round(Some(variables), name, is_finite)
+        let watch = self.marked.last_mut()?;
+        self.buffers = watch.buffers;
+        watch.go_round(Some(variables), name, is_finite)
     }
 
     /// The thread is about to poll at `site`, outside any marked loop.

@@ -1,5 +1,6 @@
 //! The backend that a checked program is given.
 
+use super::blocks::Block;
 use super::ledger::{self, Waiting};
 use super::loops::Deed;
 use super::machine::Machine;
@@ -81,7 +82,8 @@ impl Model {
 
 impl Monitor {
     pub(super) fn allocated(&mut self, window: WindowId, owner: Rank, range: Range<usize>) {
-        self.blocks.add(range, self.ledger.windows[&window].name.clone(), owner, true);
+        let name = self.ledger.windows[&window].name.clone();
+        self.blocks.add(range, name, owner, hash((window, owner)), true);
     }
 
     /// A load, or with `changes` a store, of `bytes` at `span`.
@@ -89,10 +91,10 @@ impl Monitor {
         self.log(|monitor, call| format!("{call} {}", monitor.blocks.bytes(span.addresses())));
         if self.me().loops.is_watching() {
             let (block, offset) = self.blocks.find(span.addresses().start);
-            let exposed = block.exposed;
+            let Block { identity, exposed, .. } = *block;
             let shared = exposed || !self.me().mutexes.is_empty();
             let (polls, effect) = (exposed && changes.is_none(), shared && changes == Some(true));
-            self.observe((offset, bytes), Deed { private: !shared, polls, effect });
+            self.observe((identity, offset, bytes), Deed { private: !shared, polls, effect });
         }
     }
 }
@@ -113,7 +115,8 @@ impl Backend for Model {
         let memory = on_library!(self, library => library.allocate(bytes))?;
         with(|monitor| {
             let name = monitor.take_name(|| "a buffer".to_owned());
-            monitor.blocks.add(memory.all().addresses(), name, self.rank(), false);
+            let identity = monitor.me().name_buffer();
+            monitor.blocks.add(memory.all().addresses(), name, self.rank(), identity, false);
         });
         Ok(memory)
     }

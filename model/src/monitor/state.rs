@@ -111,6 +111,13 @@ pub fn during<R>(waiting: Waiting, call: impl FnOnce() -> R) -> R {
     result
 }
 
+impl Thread {
+    /// The identity of a new buffer. Each round of a loop gives its own buffers the same ones.
+    pub fn name_buffer(&mut self) -> u64 {
+        hash((self.name, self.loops.count_buffer()))
+    }
+}
+
 impl Monitor {
     pub fn new(setup: Setup) -> Self {
         Monitor { ledger: Ledger::new(setup.ranks), setup, ..Monitor::default() }

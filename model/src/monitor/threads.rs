@@ -111,7 +111,7 @@ impl BackendMutex for ModelMutex {
         }
         before_poll();
         with(|monitor| {
-            monitor.observe((), Deed::POLL);
+            monitor.observe(self.id, Deed::POLL);
             monitor.log(|_, _| format!("lock {}", self.name));
             monitor.me().waiting = Some(Waiting::Mutex(self.id));
         });

@@ -55,6 +55,7 @@ impl Monitor {
         let blame = if by_runtime { Blame::Runtime } else { Blame::Program };
         (!blocked.is_empty()).then(|| Problem::Stuck {
             cycle: cycle(&blocked, self.setup.ranks),
+            kept_back: crate::standard::kept_back(),
             blocked,
             blame,
         })

@@ -82,6 +82,10 @@ impl BackendWindow for ModelWindow {
             let thread = monitor.me();
             if thread.loops.is_watching() {
                 thread.loops.issue(&thread.place.site, self.id, operation);
+                let result =
+                    action.result().map(|result| monitor.blocks.find(result.addresses().start));
+                let destination = result.map(|(block, offset)| (block.identity, offset));
+                monitor.observe(destination, Deed::PRIVATE);
             }
         });
         if self.machine == Machine::Sim {

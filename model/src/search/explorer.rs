@@ -5,7 +5,7 @@ use super::enumerate::Enumerate;
 use super::sample::Sampler;
 use super::tally::{Ending, Tally, Task};
 use crate::hash::hash;
-use crate::kernel::{self, ActorId, Choice, Driver, Kernel, Kind, Plan, Stop};
+use crate::kernel::{self, ActorId, Choice, Driver, Kernel, Kind, Plan, Poll, Stop};
 use crate::monitor::{self, Machine};
 use crate::token::Schedule;
 use crate::{Engine, Settings};
@@ -219,7 +219,15 @@ impl Driver for Explorer {
                     choice.filter(|&choice| kernel.allows(choice)).or(Some(usual))
                 }
                 None => {
-                    kernel.certain().next().or_else(|| kernel.wakeable().next()).or(Some(usual))
+                    // Waking a loop that counts its polls could go on for ever, and prove nothing.
+                    let proves = |choice: &Choice| {
+                        !matches!(kernel.kind(choice.actor), Some(Kind::Park(Poll::Cut)))
+                    };
+                    kernel
+                        .certain()
+                        .next()
+                        .or_else(|| kernel.wakeable().find(proves))
+                        .or(Some(usual))
                 }
             },
         }

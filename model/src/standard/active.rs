@@ -14,9 +14,9 @@ use super::world::{World, with};
 use crate::finding::{Problem, Role};
 use crate::hash::hash;
 use crate::kernel::{self, Condition, CounterId, Kind, Reached};
-use crate::{Place, monitor};
+use crate::{Place, Site, monitor};
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use transom_runtime::backend::Flavour;
 use transom_runtime::{Assert, Rank, WindowId};
@@ -30,6 +30,8 @@ pub struct FenceEpoch {
     by_target: Vec<Operations>,
     /// The distinct calls so far. They must agree on the promises that are collective.
     calls: RefCell<Vec<(Place, Assert)>>,
+    /// The locks that ranks took between their two fences, by target.
+    locks: RefCell<BTreeMap<(Option<Rank>, Site), Place>>,
     entered: Cell<usize>,
 }
 
@@ -42,6 +44,31 @@ impl FenceEpoch {
                 check_agreement(other, &call, Assert::NOPRECEDE | Assert::NOSUCCEED)
             });
             calls.push(call);
+        }
+    }
+
+    pub fn note_lock(&self, target: Option<Rank>) {
+        let place = monitor::current_call().0;
+        self.locks.borrow_mut().entry((target, place.site.clone())).or_insert(place);
+    }
+
+    /// A part that operations reach between two fences is exposed all that time.
+    fn check_unlocked(&self, rank: Rank) {
+        let opening = self.gates[rank.0].opening.get().and_then(|opening| opening.call.as_ref());
+        let Some((fence, _)) = opening.filter(|_| !self.by_target[rank.0].borrow().is_empty())
+        else {
+            return;
+        };
+        for (_, lock) in self
+            .locks
+            .borrow()
+            .iter()
+            .filter(|((target, _), _)| target.is_none_or(|target| target == rank))
+        {
+            monitor::report(Problem::LockedWhileExposed {
+                lock: lock.clone(),
+                post: fence.clone(),
+            });
         }
     }
 
@@ -116,6 +143,7 @@ impl World {
                 by_origin: lists(),
                 by_target: lists(),
                 calls: RefCell::default(),
+                locks: RefCell::default(),
                 entered: Cell::new(0),
             })
         });
@@ -143,6 +171,7 @@ pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
             next.gates[rank.0].open(world, opening);
         });
     };
+    previous.iter().for_each(|previous| completion::fall_due(&previous.by_origin[rank.0].borrow()));
     let arrival = with(|world| world.arrive(key, 0));
     if previous.is_none() && !shared {
         open();
@@ -151,6 +180,7 @@ pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
     }
     arrival.leave(Guarantee::Barrier);
     if let Some(previous) = previous {
+        previous.check_unlocked(rank);
         completion::complete(&previous.by_origin[rank.0].take(), End::Origin);
         completion::complete(&previous.by_target[rank.0].take(), End::Target);
     }
@@ -234,6 +264,7 @@ pub fn complete(window: WindowId, rank: Rank, targets: &[Rank]) {
         };
         targets.iter().map(close).unzip()
     });
+    operations.iter().for_each(|operations| completion::fall_due(operations));
     kernel::may_block(unposted.into_iter().flatten().collect());
     completion::complete(&operations.concat(), End::Origin);
     with(|world| {

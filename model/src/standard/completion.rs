@@ -64,6 +64,11 @@ pub fn has_to_land(issued: &Issued, end: End) -> bool {
     end != End::Origin || issued.rma().fetches
 }
 
+/// The origin has begun a call that completes `operations`.
+pub fn fall_due(operations: &[Rc<Issued>]) {
+    operations.iter().for_each(|issued| issued.fall_due());
+}
+
 /// Waits for `operations` as far as `end` needs, and marks them complete there.
 pub fn complete(operations: &[Rc<Issued>], end: End) {
     let mut landed = Condition::new();

@@ -21,7 +21,7 @@ mod shadow;
 mod window;
 mod world;
 
-pub use world::reset;
+pub use world::{kept_back, reset};
 
 use crate::finding::{Ending, Role};
 use crate::kernel::{self, LockId};

@@ -12,10 +12,10 @@ use crate::hash::hash;
 use crate::kernel::{self, Access, Condition, Kind, Mode, Op as Step, Reached};
 use crate::monitor;
 use smallvec::SmallVec;
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use transom_runtime::backend::{Action, Operation, Update};
+use transom_runtime::backend::{Action, Flavour, Operation, Update};
 use transom_runtime::memory::{Memory, Sink, Source, Span};
 use transom_runtime::{Assert, Datatype, Op, Rank, WindowId, bits};
 
@@ -29,11 +29,26 @@ pub struct Issued {
     result: Option<Memory>,
     /// Holds once all of it has landed.
     pub landed: RefCell<Condition>,
+    /// If some of it lands in steps: holds once a call has asked for its completion. A library
+    /// may keep it back until then.
+    due: OnceCell<Reached>,
+    /// How many of those steps a library could still be keeping back.
+    kept_back: Cell<usize>,
     /// The accumulates whose effect it has fetched.
     pub seen: RefCell<Vec<(Range<usize>, Rc<Act>)>>,
 }
 
 impl Issued {
+    /// A call is about to complete it, so it can be kept back no longer.
+    pub fn fall_due(&self) {
+        self.kept_back.set(0);
+        self.due.get().into_iter().for_each(|due| kernel::raise(due.counter, 1));
+    }
+
+    pub fn is_kept_back(&self) -> bool {
+        self.kept_back.get() > 0
+    }
+
     pub fn rma(&self) -> &Rma {
         self.act.rma.as_ref().expect("an operation's act has its details")
     }
@@ -70,6 +85,7 @@ impl World {
             (Default::default(), Default::default(), result.is_some());
         let rma = Rma {
             window,
+            shared: self.window(window).flavour == Flavour::Shared,
             target,
             epoch,
             view: view.clone(),
@@ -104,6 +120,8 @@ impl World {
             compare: compare.map_or(0, |compare| bits(&copy_of(Some(compare), len))),
             result: result.map(Span::retain),
             landed: RefCell::new(gate.iter().map(|gate| gate.opened).collect()),
+            due: OnceCell::new(),
+            kept_back: Cell::new(0),
             seen: RefCell::default(),
         });
         self.window(window).note_issued(origin, &issued);
@@ -166,7 +184,15 @@ impl World {
             Some(op) => Mode::Class(1 + op as u8),
             None => Mode::Write,
         };
-        let issued = issued.clone();
+        let due = *issued.due.get_or_init(|| {
+            self.stepping.push(Rc::downgrade(issued));
+            Reached { counter: kernel::counter(0), count: 1 }
+        });
+        issued.kept_back.set(issued.kept_back.get() + 1);
+        let (issued, waiting) = (issued.clone(), issued.clone());
+        kernel::defer(daemon, Kind::MayBlock([due].into()).into(), move || {
+            waiting.kept_back.set(waiting.kept_back.get().saturating_sub(1));
+        });
         kernel::defer(
             daemon,
             Step { after, kind: Kind::Access([Access::whole(name, mode)].into()) },

@@ -6,7 +6,7 @@
 
 use super::claims::Claim;
 use super::clock::View;
-use super::completion::{End, complete, has_to_land};
+use super::completion::{End, complete, fall_due, has_to_land};
 use super::gate::{Gate, Opening};
 use super::world::{World, with};
 use crate::hash::hash;
@@ -85,7 +85,9 @@ pub fn lock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockType
     let shared = lock == LockType::Shared;
     with(|world| {
         let (size, view) = (world.size(), world.me().view.clone());
-        world.window(window).sides[origin.0].locks_held += 1;
+        let side = &mut world.window(window).sides[origin.0];
+        side.locks_held += 1;
+        side.fence_epoch.iter().for_each(|epoch| epoch.note_lock(target));
         let contended = world.window(window).claims.open(
             Claim { kind: lock.into(), target, by: origin },
             assert,
@@ -103,10 +105,10 @@ pub fn lock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockType
             let gate = Gate::new(kernel::fresh_name());
             world.window(window).channel(origin, target).gate = Some(gate.clone());
             if world.locks_at_once(window, origin, target) {
-                at_once.push((target, id, gate));
-                continue;
+                at_once.push(gate.clone());
+            } else {
+                later.push(gate.opened);
             }
-            later.push(gate.opened);
             let daemon = kernel::own_name(lock_name(window, target));
             kernel::defer(daemon, Kind::Acquire { lock: id, shared }.into(), move || {
                 with(|world| match world.windows.contains_key(&window) {
@@ -119,13 +121,8 @@ pub fn lock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockType
             });
         }
     });
-    for (target, id, gate) in at_once {
-        kernel::acquire(id, shared);
-        with(|world| {
-            world.grant(window, target, lock, &gate);
-            world.follow_grant(&gate);
-        });
-    }
+    kernel::wait(at_once.iter().map(|gate| gate.opened).collect::<Condition>());
+    with(|world| at_once.iter().for_each(|gate| world.follow_grant(gate)));
     kernel::may_block(later);
 }
 
@@ -137,6 +134,7 @@ pub fn flush(window: WindowId, origin: Rank, target: Option<Rank>, end: End) {
             channels.flat_map(|(_, channel)| channel.pending.before(&view, end)).collect();
         (operations, world.lock_gates(window, origin, target))
     });
+    fall_due(&operations);
     complete(&operations, end);
     let mut ungranted = Condition::new();
     with(|world| {
@@ -170,6 +168,7 @@ pub fn unlock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockTy
         let gates = world.lock_gates(window, origin, target).into_iter();
         gates.filter(|(target, _)| world.window(window).channel(origin, *target).used).collect()
     });
+    fall_due(&operations);
     kernel::wait(used.iter().map(|(_, gate)| gate.opened).collect::<Condition>());
     complete(&operations, End::Both);
 

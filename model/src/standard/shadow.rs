@@ -43,6 +43,7 @@ pub struct Act {
 /// What an act has if it is an operation.
 pub struct Rma {
     pub window: WindowId,
+    pub shared: bool,
     pub target: Rank,
     pub epoch: Epoch,
     /// The caller's view at the call.
@@ -143,6 +144,24 @@ impl Record {
         self.writes && self.atomic().is_none_or(|(_, update)| update == Update::Op(Op::Replace))
     }
 
+    fn fetches(&self) -> bool {
+        self.act.rma.as_ref().is_some_and(|rma| rma.fetches)
+    }
+
+    /// Whether `new` is a load or store on a shared window that needs memory fences after this
+    /// record, and has not had them.
+    fn is_unseen_by(&self, new: &Record, view: &View) -> bool {
+        let seen = |stamp| view.sees(stamp);
+        new.role == Role::Plain
+            && match (&self.act.rma, self.role) {
+                (None, Role::Plain) => !self.same_rank(new) && !seen(self.act.issued),
+                (Some(rma), Role::Target) if rma.shared && self.writes => {
+                    !rma.at_target.any(seen) && !self.observed.iter().copied().any(seen)
+                }
+                _ => false,
+            }
+    }
+
     fn same_rank(&self, other: &Record) -> bool {
         self.act.place.rank == other.act.place.rank
     }
@@ -185,10 +204,8 @@ impl Record {
         } else if first != second && !mixes(first) && !mixes(second) {
             return Some(Clash::Race(RaceRule::AccumulateOps));
         }
-        let class = |record: &Record, update| {
-            Record::commuting(update, record.act.rma.as_ref().is_some_and(|rma| rma.fetches))
-        };
-        (class(self, first).is_none() || class(self, first) != class(new, second))
+        let class = Record::commuting(first, self.fetches());
+        (class.is_none() || class != Record::commuting(second, new.fetches()))
             .then_some(Clash::Contention)
     }
 
@@ -196,7 +213,10 @@ impl Record {
     fn covers(&self, old: &Record) -> bool {
         match self.atomic() {
             Some(_) => {
-                self.atomic() == old.atomic() && self.same_rank(old) && self.changed >= old.changed
+                self.atomic() == old.atomic()
+                    && self.same_rank(old)
+                    && self.changed >= old.changed
+                    && self.fetches() >= old.fetches()
             }
             None => self.writes || (!old.writes && self.role == old.role && self.same_rank(old)),
         }
@@ -232,15 +252,12 @@ impl Shadow {
         self.records.update(range.clone(), |part, records| {
             records.retain(|old| {
                 let over = old.is_over(start);
-                let between_ranks =
-                    (old.role, new.role) == (Role::Plain, Role::Plain) && !old.same_rank(new);
-                let unseen = between_ranks && !start.0[0].sees(old.act.issued);
                 let clash = if old.role == Role::Free || (new.role == Role::Free && !over) {
                     Some(Clash::Freed)
                 } else if !over {
                     old.clash(new, start)
                 } else {
-                    (unseen && (old.writes || new.writes))
+                    ((old.writes || new.writes) && old.is_unseen_by(new, start.0[0]))
                         .then_some(Clash::Race(RaceRule::MissingSync))
                 };
                 clashes.extend(clash.map(|clash| (part.clone(), old.clone(), clash)));

@@ -3,14 +3,15 @@
 use super::clock::{Stamp, View};
 use super::meeting::Meeting;
 use super::messages::Route;
+use super::operation::Issued;
 use super::shadow::{Act, Clash, Record, Shadow, Start};
 use super::window::Window;
-use crate::finding::{Ending, Problem, Role};
+use crate::finding::{Ending, Problem, Progress, Role};
 use crate::{Place, Site, kernel, monitor};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use transom_runtime::{Rank, WindowId};
 
 #[derive(Default)]
@@ -52,6 +53,8 @@ pub struct World {
     pub meetings: FxHashMap<u64, Meeting>,
     pub routes: FxHashMap<(Rank, Rank), Route>,
     pub mutexes: Vec<View>,
+    /// The accumulates that land in steps of their own.
+    pub stepping: Vec<Weak<Issued>>,
     pub has_shared_window: bool,
 }
 
@@ -70,6 +73,15 @@ pub fn reset(size: usize) {
         processes: (0..size).map(|_| Process::default()).collect(),
         ..World::default()
     });
+}
+
+/// The accumulates that a library could be keeping back until they are completed.
+pub fn kept_back() -> Vec<Place> {
+    with(|world| {
+        let waiting =
+            world.stepping.iter().filter_map(Weak::upgrade).filter(|issued| issued.is_kept_back());
+        waiting.map(|issued| issued.act.place.clone()).collect()
+    })
 }
 
 impl World {
@@ -185,6 +197,16 @@ impl World {
                 }
                 Clash::Race(rule) => {
                     let ordered = start.knows(old.act.issued);
+                    let left_origin = old
+                        .act
+                        .rma
+                        .as_ref()
+                        .is_some_and(|rma| rma.at_origin.any(|stamp| start.knows(stamp)));
+                    let progress = match (ordered, left_origin) {
+                        (false, _) => Progress::Unknown,
+                        (true, false) => Progress::Begun,
+                        (true, true) => Progress::LeftOrigin,
+                    };
                     let edge = &self.threads[new.act.issued.thread].last_edge;
                     let edge = edge
                         .clone()
@@ -194,7 +216,7 @@ impl World {
                     let (first, second) = if swapped { (new, &old) } else { (&old, new) };
                     let (first, second, bytes) =
                         (first.to_use(), second.to_use(), monitor::bytes(part));
-                    monitor::report(Problem::Race { rule, first, second, bytes, ordered, edge });
+                    monitor::report(Problem::Race { rule, first, second, bytes, progress, edge });
                 }
             }
         }
