@@ -72,6 +72,8 @@ pub struct Prefix<'a> {
     pub events: &'a [Event],
     pub announced: &'a [(ActorId, Op)],
     pub actors: usize,
+    /// When its analysis has to give up.
+    pub deadline: Option<std::time::Instant>,
 }
 
 impl<'a> Prefix<'a> {

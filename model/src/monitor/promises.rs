@@ -9,8 +9,10 @@ use super::state::{Monitor, with};
 use crate::Place;
 use crate::finding::{Problem, Promise};
 use crate::hash::hash;
+use crate::intervals::Intervals;
 use crate::kernel::{self, Access, Mode, Reached};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use transom_runtime::backend::{Action, Operation, Synchronise};
@@ -18,7 +20,6 @@ use transom_runtime::{LockType, Rank, WindowId};
 
 /// Bytes that an operation has to write.
 struct Debt {
-    name: u64,
     window: WindowId,
     target: Rank,
     thread: usize,
@@ -30,7 +31,8 @@ struct Debt {
     start: u64,
     /// Whether a `complete` has left it to the target.
     handed_over: bool,
-    missing: Vec<Range<usize>>,
+    /// How many of its bytes have not been written.
+    missing: usize,
 }
 
 #[derive(Default)]
@@ -38,7 +40,10 @@ pub struct Promises {
     /// The address of each part or region, by its offset in the window.
     addresses: FxHashMap<(WindowId, Rank), BTreeMap<usize, usize>>,
     created: FxHashMap<WindowId, kernel::CounterId>,
-    debts: Vec<Debt>,
+    /// By name.
+    debts: FxHashMap<u64, Debt>,
+    /// The names of the debts that each byte is still owed to.
+    owed: Intervals<SmallVec<[u64; 1]>>,
 }
 
 impl Promises {
@@ -49,7 +54,7 @@ impl Promises {
     /// The thread `parent` has joined `child`, so its flushes cover the child's operations.
     pub fn inherit(&mut self, parent: usize, child: usize) {
         self.debts
-            .iter_mut()
+            .values_mut()
             .filter(|debt| debt.thread == child)
             .for_each(|debt| debt.thread = parent);
     }
@@ -67,23 +72,21 @@ pub fn await_parts(window: WindowId, size: usize) {
 /// The current step has written `range`.
 pub fn written(range: Range<usize>) {
     with(|monitor| {
-        monitor.promises.debts.retain_mut(|debt| {
-            let overlaps = |part: &Range<usize>| part.start < range.end && range.start < part.end;
-            if !debt.missing.iter().any(overlaps) {
-                return true;
+        let Promises { debts, owed, .. } = &mut monitor.promises;
+        for (part, &name) in owed
+            .overlapping(range.clone())
+            .flat_map(|(part, names)| names.iter().map(move |name| (part.clone(), name)))
+        {
+            let Some(debt) = debts.get_mut(&name) else { continue };
+            debt.missing -= part.len();
+            if kernel::current().index() != debt.thread {
+                kernel::also_touch(Access::whole(name, Mode::Write));
+            } else if debt.missing == 0 {
+                // What the caller writes itself needs no later check.
+                debts.remove(&name);
             }
-            let rest = |part: &Range<usize>| {
-                [part.start..part.end.min(range.start), part.start.max(range.end)..part.end]
-            };
-            debt.missing =
-                debt.missing.iter().flat_map(rest).filter(|part| !part.is_empty()).collect();
-            let by_caller = kernel::current().index() == debt.thread;
-            if !by_caller {
-                kernel::also_touch(Access::whole(debt.name, Mode::Write));
-            }
-            // What the caller writes itself needs no later check.
-            !(by_caller && debt.missing.is_empty())
-        });
+        }
+        owed.clear(range);
     });
 }
 
@@ -101,18 +104,22 @@ pub fn issue(window: WindowId, operation: Operation<'_>) {
         };
         let Some(range) = range else { return };
         let (place, ledger) = (monitor.me().place.clone(), monitor.ledger.window(window));
-        monitor.promises.debts.push(Debt {
-            name: kernel::fresh_name(),
-            window,
-            target,
-            thread: kernel::current().index(),
-            remote: action.result().is_none(),
-            fence: ledger.sides[place.rank.0].fences,
-            start: ledger.pair(place.rank, target).starts,
-            place,
-            handed_over: false,
-            missing: Vec::from([range]),
-        });
+        let name = kernel::fresh_name();
+        monitor.promises.owed.update(range.clone(), |_, names| names.push(name));
+        monitor.promises.debts.insert(
+            name,
+            Debt {
+                window,
+                target,
+                thread: kernel::current().index(),
+                remote: action.result().is_none(),
+                fence: ledger.sides[place.rank.0].fences,
+                start: ledger.pair(place.rank, target).starts,
+                place,
+                handed_over: false,
+                missing: range.len(),
+            },
+        );
     });
 }
 
@@ -151,7 +158,7 @@ pub fn before(window: WindowId, rank: Rank, call: Synchronise<'_>) {
                 monitor
                     .promises
                     .debts
-                    .iter_mut()
+                    .values_mut()
                     .filter(mine)
                     .for_each(|debt| debt.handed_over = true);
                 let complete = |&target| {
@@ -217,7 +224,7 @@ fn check_match(window: WindowId, (origin, target): (Rank, Rank), is_start: bool)
 fn check_debts(window: WindowId, rank: Rank, call: Synchronise<'_>) {
     let due: Vec<u64> = with(|monitor| {
         let (me, ledger) = (kernel::current().index(), &monitor.ledger.windows[&window]);
-        let is_due = |debt: &&Debt| {
+        let is_due = |debt: &Debt| {
             let (mine, incoming) =
                 (debt.place.rank == rank && !debt.handed_over, debt.remote && debt.target == rank);
             let to =
@@ -241,14 +248,9 @@ fn check_debts(window: WindowId, rank: Rank, call: Synchronise<'_>) {
                 _ => false,
             }
         };
-        monitor
-            .promises
-            .debts
-            .iter()
-            .filter(|debt| debt.window == window)
-            .filter(is_due)
-            .map(|debt| debt.name)
-            .collect()
+        let debts =
+            monitor.promises.debts.iter().filter(|(_, debt)| debt.window == window && is_due(debt));
+        debts.map(|(&name, _)| name).collect()
     });
     if due.is_empty() {
         return;
@@ -257,9 +259,8 @@ fn check_debts(window: WindowId, rank: Rank, call: Synchronise<'_>) {
         due.iter().map(|&name| Access::whole(name, Mode::READ)).collect(),
     ));
     with(|monitor| {
-        let settled: Vec<Debt> =
-            monitor.promises.debts.extract_if(.., |debt| due.contains(&debt.name)).collect();
-        if let Some(unpaid) = settled.into_iter().find(|debt| !debt.missing.is_empty()) {
+        let settled = due.iter().filter_map(|name| monitor.promises.debts.remove(name));
+        if let Some(unpaid) = settled.filter(|debt| debt.missing > 0).last() {
             monitor.broken(Promise::Landed, Some(unpaid.place));
         }
     });

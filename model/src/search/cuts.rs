@@ -9,7 +9,7 @@
 //! Chase and Garg's detection of linear predicates. Only a lock that one of several readers could
 //! be holding needs a case split.
 
-use super::order::Order;
+use super::order::{GaveUp, Order, in_time};
 use crate::kernel::trace::{EventId, Holders, Prefix};
 use crate::kernel::{ActorId, Choice, Condition, Kind, LockId, Op};
 use rustc_hash::FxHashSet;
@@ -39,7 +39,7 @@ struct Cut {
 }
 
 /// The steps, after the first, of a cut at which a library that blocks would hang.
-pub fn find_hang(prefix: Prefix<'_>, order: &Order) -> Option<Vec<Choice>> {
+pub fn find_hang(prefix: Prefix<'_>, order: &Order) -> Result<Option<Vec<Choice>>, GaveUp> {
     let execution = Execution::new(prefix, order);
     let empty = Cut {
         taken: vec![0; prefix.actors],
@@ -47,12 +47,13 @@ pub fn find_hang(prefix: Prefix<'_>, order: &Order) -> Option<Vec<Choice>> {
         holders: vec![Holders::default(); prefix.trace.locks.len()],
     };
     let (mut cuts, mut seen) = (vec![empty], FxHashSet::default());
+    let mut rounds = 0;
     while let Some(mut cut) = cuts.pop() {
-        let Some(actor) = execution.grow(&mut cut) else {
+        let Some(actor) = execution.grow(&mut cut, &mut rounds)? else {
             if execution.hangs(&cut) {
                 let events =
                     (1..prefix.events.len()).filter(|&event| execution.contains(&cut, event));
-                return Some(events.map(|event| prefix.events[event].choice).collect());
+                return Ok(Some(events.map(|event| prefix.events[event].choice).collect()));
             }
             continue;
         };
@@ -64,7 +65,7 @@ pub fn find_hang(prefix: Prefix<'_>, order: &Order) -> Option<Vec<Choice>> {
             }
         }
     }
-    None
+    Ok(None)
 }
 
 impl<'a> Execution<'a> {
@@ -140,11 +141,13 @@ impl<'a> Execution<'a> {
 
     /// Takes every step that needs no blocked call to be passed. Returns an actor that could go
     /// on, but not in this execution's order.
-    fn grow(&self, cut: &mut Cut) -> Option<usize> {
+    fn grow(&self, cut: &mut Cut, rounds: &mut usize) -> Result<Option<usize>, GaveUp> {
         loop {
             let (mut grew, mut held_back) = (false, None);
             for actor in 0..self.prefix.actors {
                 while self.next_op(cut, actor).is_some_and(|op| Self::can_go_on(cut, op)) {
+                    *rounds += 1;
+                    in_time(self.prefix, *rounds)?;
                     let ready = |&event: &EventId| {
                         (0..self.prefix.actors)
                             .all(|other| self.missing(cut, other, event).is_none())
@@ -158,7 +161,7 @@ impl<'a> Execution<'a> {
                 }
             }
             if !grew {
-                return held_back;
+                return Ok(held_back);
             }
         }
     }

@@ -9,7 +9,7 @@
 //! schedule in which it goes on equals one with that round left out, which reversing the round's
 //! races reaches.
 
-use super::order::{Order, Race, TooLarge};
+use super::order::{GaveUp, Order, Race, in_time};
 use super::{cuts, thresholds};
 use crate::kernel::trace::{EventId, Prefix};
 use crate::kernel::{ActorId, Choice, Kernel, Kind, Op, Poll};
@@ -113,7 +113,7 @@ impl Dpor {
         &mut self,
         kernel: &Kernel,
         seek_deadlock: bool,
-    ) -> Result<(Next, Option<Vec<Choice>>), TooLarge> {
+    ) -> Result<(Next, Option<Vec<Choice>>), GaveUp> {
         let trace = &kernel.trace;
         let covered = self.covered_from.take().unwrap_or_else(|| Covered {
             event: trace.events.len(),
@@ -121,8 +121,13 @@ impl Dpor {
             wholly: false,
         });
         let events = &trace.events[..covered.event];
-        let prefix =
-            Prefix { trace, events, announced: &covered.announced, actors: kernel.actors.len() };
+        let prefix = Prefix {
+            trace,
+            events,
+            announced: &covered.announced,
+            actors: kernel.actors.len(),
+            deadline: kernel.plan.deadline,
+        };
         let divides = thresholds::divides(prefix);
         let seek_deadlock = seek_deadlock && trace.overtook && !covered.wholly;
         let mut hang = None;
@@ -137,8 +142,11 @@ impl Dpor {
             }
             for index in 0..self.order.races.len() {
                 self.reverse(prefix, self.order.races[index]);
+                in_time(prefix, index + 1)?;
             }
-            hang = seek_deadlock.then(|| cuts::find_hang(prefix, &self.order)).flatten();
+            if seek_deadlock {
+                hang = cuts::find_hang(prefix, &self.order)?;
+            }
         }
         Ok((self.backtrack(prefix), hang))
     }

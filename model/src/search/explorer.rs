@@ -2,6 +2,7 @@
 
 use super::dpor::{Dpor, Next};
 use super::enumerate::Enumerate;
+use super::order::GaveUp;
 use super::sample::Sampler;
 use super::tally::{Ending, Tally, Task};
 use crate::hash::hash;
@@ -119,10 +120,14 @@ impl Explorer {
         if !self.dpor.followed(kernel) {
             return Err(not_deterministic());
         }
-        let too_large =
-            |_| Ending::Limit("one execution has too many threads and steps to analyse".to_owned());
+        let gave_up = |why| match why {
+            GaveUp::TooLarge => {
+                Ending::Limit("one execution has too many threads and steps to analyse".to_owned())
+            }
+            GaveUp::TimeLimit => self.task.time_limit(),
+        };
         let seek_hang = !self.tally.has_hang || self.task.settings.outcomes;
-        let (next, hang) = self.dpor.finish(kernel, seek_hang).map_err(too_large)?;
+        let (next, hang) = self.dpor.finish(kernel, seek_hang).map_err(gave_up)?;
         let by_name =
             |choice: Choice| (kernel.actors[choice.actor.index()].name, choice.alternative);
         self.to_confirm = hang.map(|steps| steps.into_iter().map(by_name).collect());

@@ -9,9 +9,10 @@ use crate::kernel::trace::{EventId, Hold, Prefix};
 use crate::kernel::{Access, ActorId, Choice, Condition, Kind, LockId, Mode, Reached};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::time::Instant;
 
-/// The most clock entries for one execution: 4 GiB.
-const MAX_ENTRIES: usize = 1 << 30;
+/// The most clock entries for one execution: 2 GiB.
+const MAX_ENTRIES: usize = 1 << 29;
 
 /// The offset of a vector clock in `Order::clocks`. An entry is one more than the latest event of
 /// that actor that is known.
@@ -36,7 +37,12 @@ struct History {
     previous: SmallVec<[u32; 2]>,
 }
 
-pub struct TooLarge;
+/// Why an execution was not analysed to its end.
+#[derive(Debug)]
+pub enum GaveUp {
+    TooLarge,
+    TimeLimit,
+}
 
 #[derive(Default)]
 pub struct Order {
@@ -53,6 +59,12 @@ pub struct Order {
     pub races: Vec<Race>,
 }
 
+/// Looks at the time on every 256th `round` of a loop.
+pub fn in_time(prefix: Prefix<'_>, round: usize) -> Result<(), GaveUp> {
+    let late = round.is_multiple_of(256) && prefix.deadline.is_some_and(|at| Instant::now() >= at);
+    if late { Err(GaveUp::TimeLimit) } else { Ok(()) }
+}
+
 /// The clock of a step while its predecessors are gathered.
 struct Gathering {
     actor: ActorId,
@@ -63,7 +75,7 @@ struct Gathering {
 
 impl Order {
     /// Orders `prefix`, and collects the races whose later step is at or after `fresh`.
-    pub fn analyse(&mut self, prefix: Prefix<'_>, fresh: EventId) -> Result<(), TooLarge> {
+    pub fn analyse(&mut self, prefix: Prefix<'_>, fresh: EventId) -> Result<(), GaveUp> {
         self.actors = prefix.actors;
         self.clocks.clear();
         self.clocks.resize(self.actors, 0);
@@ -98,8 +110,9 @@ impl Order {
             self.bound_of.push(step.bound as u32);
             self.last_of[step.actor.index()] = Some(index);
             if self.clocks.len() > MAX_ENTRIES {
-                return Err(TooLarge);
+                return Err(GaveUp::TooLarge);
             }
+            in_time(prefix, index + 1)?;
         }
         self.blocked_acquires(prefix);
         self.other_alternatives(prefix);

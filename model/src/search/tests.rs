@@ -167,9 +167,7 @@ impl Driver for Search {
             self.finished = !self.enumerate.advance();
             return;
         }
-        let Ok((next, hang)) = self.dpor.finish(kernel, true) else {
-            panic!("a tiny trace is too large")
-        };
+        let (next, hang) = self.dpor.finish(kernel, true).unwrap();
         self.may_hang |= hang.is_some();
         match next {
             Next::Continue => {}

@@ -6,13 +6,16 @@
 //! The state has one part for each target, then one for exposure, one for the fence epoch and one
 //! for attached regions. Each use announces its parts, so that the checker tries both orders of
 //! two threads whose calls could see each other.
+//!
+//! The bytes are relaxed: a valid program orders an epoch's calls itself, and nothing else is
+//! published through them.
 
 use super::comm::lock;
 use crate::backend::{Backend, Event, Sharing, Synchronise};
 use crate::{Assert, Error, LockType, Rank, Result, WindowId};
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 // The states of a target.
 const CLOSED: u8 = 0;
@@ -86,15 +89,15 @@ impl Epochs {
         target: Rank,
     ) -> Result<()> {
         self.touch(backend, self.parts(Some(target)), READS);
-        match self.targets[target.0].load(SeqCst) {
+        match self.targets[target.0].load(Relaxed) {
             STARTED | LOCKED | ALL_LOCKED => return Ok(()),
             BUSY => return Err(Error::EpochInTransition { call }),
             _ => self.touch(backend, self.fence_part(), READS),
         }
-        match self.fence.load(SeqCst) {
+        match self.fence.load(Relaxed) {
             CLOSED => return Err(Error::NoEpoch { target }),
             BUSY => return Err(Error::EpochInTransition { call }),
-            IDLE => self.fence.store(USED, SeqCst),
+            IDLE => self.fence.store(USED, Relaxed),
             _ => {}
         }
         Ok(())
@@ -110,7 +113,7 @@ impl Epochs {
     ) -> Result<()> {
         self.touch(backend, self.parts(target), READS);
         let states = &self.targets[self.parts(target)];
-        if states.iter().any(|state| matches!(state.load(SeqCst), LOCKED | ALL_LOCKED)) {
+        if states.iter().any(|state| matches!(state.load(Relaxed), LOCKED | ALL_LOCKED)) {
             return Ok(());
         }
         Err(Error::NotOpened { call, opener: "lock" })
@@ -148,8 +151,8 @@ impl Epochs {
         if matches!(transition, Post(..) | Start(..) | Lock(..)) {
             self.touch(backend, self.fence_part(), ENDS_IDLE_FENCE);
             overlap(call, self.open_fence())?;
-            if self.fence.load(SeqCst) == IDLE {
-                self.fence.store(CLOSED, SeqCst);
+            if self.fence.load(Relaxed) == IDLE {
+                self.fence.store(CLOSED, Relaxed);
             }
         }
         self.touch(backend, parts.clone(), Sharing::Exclusive);
@@ -172,11 +175,10 @@ impl Epochs {
         Ok(match transition {
             Transition::Fence(assert) => {
                 overlap(call, self.open_access(details, None).or(open_exposure(details)))?;
-                if assert.contains(Assert::NOPRECEDE) && self.fence.load(SeqCst) == USED {
+                if assert.contains(Assert::NOPRECEDE) && self.fence.load(Relaxed) == USED {
                     return Err(Error::FalseNoprecede);
                 }
-                self.set(None, BUSY);
-                self.fence.store(BUSY, SeqCst);
+                self.fence.store(BUSY, Relaxed);
                 Synchronise::Fence(assert)
             }
             Transition::Post(origins, assert) => {
@@ -211,7 +213,7 @@ impl Epochs {
             Transition::Unlock(target) => {
                 let first = self.parts(target).start;
                 let (held, opener) = target.map_or((ALL_LOCKED, "lock_all"), |_| (LOCKED, "lock"));
-                if self.targets[first].load(SeqCst) != held {
+                if self.targets[first].load(Relaxed) != held {
                     return Err(Error::NotOpened { call, opener });
                 }
                 self.set(target, BUSY);
@@ -225,9 +227,8 @@ impl Epochs {
         let details = &mut *lock(&self.details);
         match call {
             Synchronise::Fence(assert) => {
-                self.set(None, CLOSED);
                 let last = assert.contains(Assert::NOSUCCEED);
-                self.fence.store(if last { CLOSED } else { IDLE }, SeqCst);
+                self.fence.store(if last { CLOSED } else { IDLE }, Relaxed);
             }
             Synchronise::Start(targets, _) => {
                 targets.iter().for_each(|&target| self.set(Some(target), STARTED));
@@ -258,7 +259,7 @@ impl Epochs {
         if !matches!(details.access, Active::Closed) {
             return Some("a `start` epoch");
         }
-        self.targets[self.parts(target)].iter().find_map(|state| match state.load(SeqCst) {
+        self.targets[self.parts(target)].iter().find_map(|state| match state.load(Relaxed) {
             CLOSED => None,
             LOCKED => Some("a `lock` epoch"),
             ALL_LOCKED => Some("a `lock_all` epoch"),
@@ -267,11 +268,11 @@ impl Epochs {
     }
 
     fn open_fence(&self) -> Option<&'static str> {
-        matches!(self.fence.load(SeqCst), USED | BUSY).then_some("a `fence` epoch")
+        matches!(self.fence.load(Relaxed), USED | BUSY).then_some("a `fence` epoch")
     }
 
     fn set(&self, target: Option<Rank>, state: u8) {
-        self.targets[self.parts(target)].iter().for_each(|target| target.store(state, SeqCst));
+        self.targets[self.parts(target)].iter().for_each(|target| target.store(state, Relaxed));
     }
 
     #[inline]

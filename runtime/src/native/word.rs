@@ -14,6 +14,10 @@ const ATTEMPTS: u32 = 48;
 /// its holder.
 const ATTEMPTS_PER_GAP: u32 = 8;
 
+/// Then it yields so often, which gives the core to whoever needs it. That outlasts the waking of
+/// a sleeper, so two ranks that take turns do not fall into putting each other to sleep.
+const YIELDS: u32 = 200;
+
 /// The [`platform::Word`] of real processes. All zeroes are a valid one.
 #[derive(Default)]
 #[repr(transparent)]
@@ -77,7 +81,10 @@ impl Futex for Word {
                 std::hint::spin_loop();
             }
         }
-        false
+        (0..YIELDS).any(|_| {
+            std::thread::yield_now();
+            done()
+        })
     }
 
     fn sleep(&self, expected: u64) {
