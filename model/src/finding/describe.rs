@@ -106,13 +106,14 @@ fn words(problem: &Problem) -> Words {
                 .by(Some(without), "does not")
                 .help(format!("give `{name}` to every matching call, or to none"))
         }
-        Problem::LockedWhileExposed { lock, post } => {
-            Words::new("a window may be locked and exposed at the same time")
-                .by(Some(lock), "locks it")
-                .by(Some(post), "exposes it")
-                .help(
-                    "end one of the two epochs, and synchronise the ranks before the other begins",
-                )
+        Problem::WhileExposed { claim, is_post, exposure } => {
+            let (message, does) = match is_post {
+                true => ("a window is exposed by two epochs at the same time", "exposes it again"),
+                false => ("a window may be locked and exposed at the same time", "locks it"),
+            };
+            Words::new(message).by(Some(claim), does).by(Some(exposure), "exposes it").help(
+                "end one of the two epochs, and synchronise the ranks before the other begins",
+            )
         }
         Problem::Stuck { blocked, cycle, kept_back, blame } => {
             stuck::words(blocked, cycle, kept_back, *blame)

@@ -162,9 +162,11 @@ pub enum Problem {
         with: Place,
         without: Place,
     },
-    LockedWhileExposed {
-        lock: Place,
-        post: Place,
+    /// A lock, or a post, may overlap an exposure epoch.
+    WhileExposed {
+        claim: Place,
+        is_post: bool,
+        exposure: Place,
     },
     /// `cycle` indexes `blocked`. `kept_back` are accumulates that nothing completes.
     Stuck {
@@ -215,7 +217,7 @@ impl Problem {
             Problem::Uninitialised { .. } => Kind::Uninitialised,
             Problem::FalseAssertion { .. }
             | Problem::UnmatchedAssertion { .. }
-            | Problem::LockedWhileExposed { .. } => Kind::Epoch,
+            | Problem::WhileExposed { .. } => Kind::Epoch,
             Problem::Stuck { blocked, .. }
                 if blocked.iter().any(|thread| thread.state == State::Polling) =>
             {
@@ -239,7 +241,8 @@ impl Problem {
                 _ => "false-noput",
             },
             Problem::UnmatchedAssertion { .. } => "unmatched-assertion",
-            Problem::LockedWhileExposed { .. } => "locked-while-exposed",
+            Problem::WhileExposed { is_post: true, .. } => "exposed-twice",
+            Problem::WhileExposed { .. } => "locked-while-exposed",
             Problem::Stuck { blame: Blame::Runtime, .. } => "runtime-hangs",
             Problem::Stuck { .. } if self.kind() == Kind::Livelock => "endless-poll",
             Problem::Stuck { .. } => "no-progress",
@@ -262,7 +265,7 @@ impl Problem {
                 [Some(place), None]
             }
             Problem::UnmatchedAssertion { with, .. } => [Some(with), None],
-            Problem::LockedWhileExposed { lock, post } => [Some(lock), Some(post)],
+            Problem::WhileExposed { claim, exposure, .. } => [Some(claim), Some(exposure)],
             Problem::Stuck { .. } | Problem::Verbs(_) => [None, None],
         };
         let mut sites: [Option<&Site>; 2] = places.map(|place| place.map(|place| &place.site));

@@ -9,11 +9,12 @@ use std::time::Instant;
 use transom_runtime::platform::Mutant;
 use transom_runtime::{Error, MAX_RANKS, Transport};
 
-const ASSUMPTIONS: [&str; 5] = [
+const ASSUMPTIONS: [&str; 6] = [
     "unified memory model",
     "a load after a flush and a barrier or message needs no `sync`, except on a shared window",
     "a target need not call the library for an operation on it to complete",
     "a shared lock does not queue behind an exclusive one that is only waiting",
+    "window creation waits for every rank",
     "the order of floating-point accumulates does not matter",
 ];
 

@@ -23,6 +23,9 @@ use transom_runtime::{Assert, Rank, WindowId};
 
 type Operations = RefCell<Vec<Rc<Issued>>>;
 
+/// A target or all of them, whether it is exposed rather than locked, and where.
+type Intrusion = (Option<Rank>, bool, Site);
+
 /// The time between one fence and the next.
 pub struct FenceEpoch {
     pub gates: Vec<Rc<Gate>>,
@@ -30,8 +33,8 @@ pub struct FenceEpoch {
     by_target: Vec<Operations>,
     /// The distinct calls so far. They must agree on the promises that are collective.
     calls: RefCell<Vec<(Place, Assert)>>,
-    /// The locks that ranks took between their two fences, by target.
-    locks: RefCell<BTreeMap<(Option<Rank>, Site), Place>>,
+    /// The locks and posts that ranks made between their two fences.
+    claims: RefCell<BTreeMap<Intrusion, Place>>,
     entered: Cell<usize>,
 }
 
@@ -47,28 +50,27 @@ impl FenceEpoch {
         }
     }
 
-    pub fn note_lock(&self, target: Option<Rank>) {
+    /// The current call locks `target`, or with `is_post` exposes it.
+    pub fn note_claim(&self, target: Option<Rank>, is_post: bool) {
         let place = monitor::current_call().0;
-        self.locks.borrow_mut().entry((target, place.site.clone())).or_insert(place);
+        self.claims.borrow_mut().entry((target, is_post, place.site.clone())).or_insert(place);
     }
 
     /// A part that operations reach between two fences is exposed all that time.
-    fn check_unlocked(&self, rank: Rank) {
+    fn check_unclaimed(&self, rank: Rank) {
         let opening = self.gates[rank.0].opening.get().and_then(|opening| opening.call.as_ref());
         let Some((fence, _)) = opening.filter(|_| !self.by_target[rank.0].borrow().is_empty())
         else {
             return;
         };
-        for (_, lock) in self
-            .locks
-            .borrow()
-            .iter()
-            .filter(|((target, _), _)| target.is_none_or(|target| target == rank))
-        {
-            monitor::report(Problem::LockedWhileExposed {
-                lock: lock.clone(),
-                post: fence.clone(),
-            });
+        for (&(target, is_post, _), claim) in self.claims.borrow().iter() {
+            if target.is_none_or(|target| target == rank) {
+                monitor::report(Problem::WhileExposed {
+                    claim: claim.clone(),
+                    is_post,
+                    exposure: fence.clone(),
+                });
+            }
         }
     }
 
@@ -143,7 +145,7 @@ impl World {
                 by_origin: lists(),
                 by_target: lists(),
                 calls: RefCell::default(),
-                locks: RefCell::default(),
+                claims: RefCell::default(),
                 entered: Cell::new(0),
             })
         });
@@ -161,8 +163,9 @@ pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
         let next = world.enter_fence(window, rank, assert);
         let state = world.window(window);
         let side = &mut state.sides[rank.0];
-        let previous =
-            side.fence_epoch.replace(next.clone()).filter(|_| !assert.contains(Assert::NOPRECEDE));
+        let opened = (!assert.contains(Assert::NOSUCCEED)).then(|| next.clone());
+        let previous = std::mem::replace(&mut side.fence_epoch, opened)
+            .filter(|_| !assert.contains(Assert::NOPRECEDE));
         (next, previous, state.flavour == Flavour::Shared, hash(("fence", window, side.fences)))
     });
     let open = || {
@@ -180,13 +183,14 @@ pub fn fence(window: WindowId, rank: Rank, assert: Assert) {
     }
     arrival.leave(Guarantee::Barrier);
     if let Some(previous) = previous {
-        previous.check_unlocked(rank);
+        previous.check_unclaimed(rank);
         completion::complete(&previous.by_origin[rank.0].take(), End::Origin);
         completion::complete(&previous.by_target[rank.0].take(), End::Target);
     }
     open();
     if shared {
         // A load from another rank's part is ordered after that rank's fence.
+        with(World::memory_fence);
         with(|world| world.arrive(hash(key), 0)).leave(Guarantee::Barrier);
     }
 }
@@ -214,7 +218,9 @@ fn exposure(rank: Rank) -> Claim {
 pub fn post(window: WindowId, rank: Rank, origins: &[Rank], assert: Assert) {
     with(|world| {
         let Opening { view, call } = world.opening(window, rank, assert);
-        world.window(window).claims.open(exposure(rank), assert, &view);
+        let state = world.window(window);
+        state.claims.open(exposure(rank), assert, &view);
+        state.sides[rank.0].fence_epoch.iter().for_each(|epoch| epoch.note_claim(Some(rank), true));
         for &origin in origins {
             let gate = world.window(window).channel(origin, rank).exposures.next_gate(true);
             gate.open(world, Opening { view: view.clone(), call: call.clone() });

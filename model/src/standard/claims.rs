@@ -62,12 +62,16 @@ impl Claims {
             }
             let (mine, theirs) = (place.clone(), epoch.place.clone());
             match (claim.kind, other.kind) {
-                (Kind::Exposure, _) => {
-                    monitor::report(Problem::LockedWhileExposed { lock: theirs, post: mine })
-                }
-                (_, Kind::Exposure) => {
-                    monitor::report(Problem::LockedWhileExposed { lock: mine, post: theirs })
-                }
+                (Kind::Exposure, _) => monitor::report(Problem::WhileExposed {
+                    claim: theirs,
+                    is_post: false,
+                    exposure: mine,
+                }),
+                (_, Kind::Exposure) => monitor::report(Problem::WhileExposed {
+                    claim: mine,
+                    is_post: false,
+                    exposure: theirs,
+                }),
                 _ if nocheck => {
                     monitor::report(Problem::false_assertion(Assert::NOCHECK, &mine, Some(&theirs)))
                 }

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use transom_runtime::backend::{Action, Flavour, Operation, Update};
+use transom_runtime::backend::{Action, Operation, Update};
 use transom_runtime::memory::{Memory, Sink, Source, Span};
 use transom_runtime::{Assert, Datatype, Op, Rank, WindowId, bits};
 
@@ -85,7 +85,7 @@ impl World {
             (Default::default(), Default::default(), result.is_some());
         let rma = Rma {
             window,
-            shared: self.window(window).flavour == Flavour::Shared,
+            flavour: self.window(window).flavour,
             target,
             epoch,
             view: view.clone(),

@@ -87,7 +87,7 @@ pub fn lock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockType
         let (size, view) = (world.size(), world.me().view.clone());
         let side = &mut world.window(window).sides[origin.0];
         side.locks_held += 1;
-        side.fence_epoch.iter().for_each(|epoch| epoch.note_lock(target));
+        side.fence_epoch.iter().for_each(|epoch| epoch.note_claim(target, false));
         let contended = world.window(window).claims.open(
             Claim { kind: lock.into(), target, by: origin },
             assert,

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
-use transom_runtime::backend::Update;
+use transom_runtime::backend::{Flavour, Update};
 use transom_runtime::{Datatype, Op, Rank, WindowId};
 
 /// The moments at which something was completed.
@@ -43,7 +43,7 @@ pub struct Act {
 /// What an act has if it is an operation.
 pub struct Rma {
     pub window: WindowId,
-    pub shared: bool,
+    pub flavour: Flavour,
     pub target: Rank,
     pub epoch: Epoch,
     /// The caller's view at the call.
@@ -148,18 +148,29 @@ impl Record {
         self.act.rma.as_ref().is_some_and(|rma| rma.fetches)
     }
 
-    /// Whether `new` is a load or store on a shared window that needs memory fences after this
-    /// record, and has not had them.
+    /// Whether the rank of `new` touches shared bytes itself without the memory fences that it
+    /// needs after this record. Only on a shared window can two ranks touch the same bytes so.
     fn is_unseen_by(&self, new: &Record, view: &View) -> bool {
         let seen = |stamp| view.sees(stamp);
-        new.role == Role::Plain
-            && match (&self.act.rma, self.role) {
-                (None, Role::Plain) => !self.same_rank(new) && !seen(self.act.issued),
-                (Some(rma), Role::Target) if rma.shared && self.writes => {
-                    !rma.at_target.any(seen) && !self.observed.iter().copied().any(seen)
+        matches!(new.role, Role::Plain | Role::Origin | Role::Result)
+            && match &self.act.rma {
+                Some(rma) if self.role == Role::Target => {
+                    let landed = rma.at_target.any(seen) || self.observed.iter().copied().any(seen);
+                    rma.flavour == Flavour::Shared && self.writes && !landed
                 }
-                _ => false,
+                _ if self.same_rank(new) => false,
+                Some(rma) => !rma.at_origin.any(seen),
+                None => !seen(self.act.issued),
             }
+    }
+
+    /// The window that this record reaches the bytes through, as a target.
+    fn through(&self) -> Option<(WindowId, Flavour)> {
+        self.act
+            .rma
+            .as_ref()
+            .filter(|_| self.role == Role::Target)
+            .map(|rma| (rma.window, rma.flavour))
     }
 
     fn same_rank(&self, other: &Record) -> bool {
@@ -211,7 +222,13 @@ impl Record {
 
     /// Whether all that could race with `old`, which is over, would race with this too.
     fn covers(&self, old: &Record) -> bool {
+        // A detach looks for its window's operations, and `NOSTORE` for the rank's own stores.
+        let still_sought = match old.through() {
+            Some((_, flavour)) => flavour == Flavour::Dynamic && self.through() != old.through(),
+            None => old.writes && self.role == Role::Target,
+        };
         match self.atomic() {
+            _ if still_sought => false,
             Some(_) => {
                 self.atomic() == old.atomic()
                     && self.same_rank(old)

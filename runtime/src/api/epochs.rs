@@ -175,6 +175,9 @@ impl Epochs {
         Ok(match transition {
             Transition::Fence(assert) => {
                 overlap(call, self.open_access(details, None).or(open_exposure(details)))?;
+                if self.fence.load(Relaxed) == BUSY {
+                    return Err(Error::EpochInTransition { call });
+                }
                 if assert.contains(Assert::NOPRECEDE) && self.fence.load(Relaxed) == USED {
                     return Err(Error::FalseNoprecede);
                 }
