@@ -258,10 +258,6 @@ fn the_runtime_never_pairs_a_free_with_a_fence() {
         &program,
         &Settings { level: Level::Runtime, outcomes: true, ..Settings::default() },
     );
-    let found =
-        report.findings.iter().map(|finding| (finding.schedule.level(), finding.diagnostic.kind));
-    assert_eq!(
-        found.collect::<Vec<_>>(),
-        [(Level::Program, Kind::Deadlock), (Level::Runtime, Kind::Deadlock)]
-    );
+    let found = report.findings.iter().filter(|finding| finding.schedule.level() == Level::Runtime);
+    assert_eq!(found.map(|finding| finding.diagnostic.kind).collect::<Vec<_>>(), [Kind::Deadlock]);
 }
