@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times the PSCW case at its reported size beside Spin's hand-written model of it.
+# Times the PSCW case at its reported size beside Spin's model of it.
 # Needs spin, a C compiler and hyperfine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
