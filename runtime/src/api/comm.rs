@@ -30,6 +30,17 @@ pub(super) struct Unfreed {
     pub error: Option<(Error, &'static Location<'static>)>,
 }
 
+/// The remains hold buffers, which hold the state that holds the remains. This breaks that cycle
+/// however the rank ends, since a checker ends ranks by unwinding, millions of times.
+struct DropRemains<'a>(&'a Mutex<Unfreed>);
+
+impl Drop for DropRemains<'_> {
+    fn drop(&mut self) {
+        let remains = std::mem::take(&mut lock(self.0).remains);
+        drop(remains);
+    }
+}
+
 /// Runs one rank's `program` on `backend`, and then ends the rank in step with the others.
 ///
 /// Launchers and checkers call this. An error ends the job through [`Backend::abort`].
@@ -43,6 +54,7 @@ pub fn run_rank<B: Backend>(
     let state =
         State { backend, threads, windows_made: AtomicU64::new(0), unfreed: Mutex::default() };
     let comm = Comm { state: Arc::new(state) };
+    let _remains = DropRemains(&comm.state.unfreed);
     if let Err(error) = program(&comm).and_then(|()| comm.finalize()) {
         comm.backend().abort(&error);
     }
@@ -85,18 +97,12 @@ impl<B: Backend> Comm<B> {
 
     #[track_caller]
     fn finalize(&self) -> Result<()> {
-        let unfreed = std::mem::take(&mut *lock(&self.state.unfreed));
-        let result = match unfreed.error {
-            Some((error, created)) => {
-                self.backend().observe(Event::Call("finalize", created));
-                Err(error)
-            }
-            None => self.collective("finalize", || self.backend().finalize()),
-        };
-        if result.is_err() {
-            std::mem::forget(unfreed.remains);
+        let left_open = lock(&self.state.unfreed).error.take();
+        if let Some((error, created)) = left_open {
+            self.backend().observe(Event::Call("finalize", created));
+            return Err(error);
         }
-        result
+        self.collective("finalize", || self.backend().finalize())
     }
 
     #[inline]
