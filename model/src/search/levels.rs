@@ -75,10 +75,8 @@ fn check_levels(program: &Program, settings: Settings, began: Instant) -> Report
     let deadline = began.checked_add(if deep { time_limit / 2 } else { time_limit });
     let mut task = Task { program: program.clone(), settings, runtime: None, deadline };
     let mut program_level = task.clone();
-    match engine {
-        Engine::Loom => program_level.settings.engine = Engine::Auto,
-        Engine::Enumerate if deep => program_level.settings.engine = Engine::Dpor,
-        _ => {}
+    if deep && engine == Engine::Enumerate {
+        program_level.settings.engine = Engine::Dpor;
     }
     let mut tallies = vec![explorer::search(program_level)];
     let first = &tallies[0];
