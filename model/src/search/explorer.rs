@@ -45,6 +45,8 @@ struct Explorer {
     sampler: Sampler,
     chooser: Chooser,
     to_confirm: Option<VecDeque<(u64, u32)>>,
+    /// A way to a possible hang could not be followed, so that hang is not ruled out.
+    unconfirmed: bool,
     exhausted: bool,
     samples: u64,
     /// The work since the first finding, by the exhaustive engine and by the sampler.
@@ -67,6 +69,7 @@ pub fn search(task: Task) -> Tally {
         sampler: if engine == Engine::Random { Sampler::random(seed) } else { Sampler::pct(seed) },
         chooser: Chooser::Dpor,
         to_confirm: None,
+        unconfirmed: false,
         exhausted: false,
         samples: 0,
         aftermath: [0; 2],
@@ -86,6 +89,9 @@ impl Explorer {
     fn next_chooser(&mut self) -> Result<Chooser, Ending> {
         if let Some(steps) = self.to_confirm.take() {
             return Ok(Chooser::Confirm(steps));
+        }
+        if self.exhausted && self.unconfirmed && self.tally.findings.is_empty() {
+            return Err(Ending::Limit("a possible hang could not be run again".to_owned()));
         }
         if self.exhausted {
             return Err(Ending::Exhausted);
@@ -112,6 +118,7 @@ impl Explorer {
 
     fn learn(&mut self, names: impl IntoIterator<Item = u64>) {
         Rc::make_mut(&mut self.learned).extend(names);
+        self.unconfirmed = false;
         (self.dpor, self.enumerate, self.exhausted) =
             (Dpor::default(), Enumerate::default(), false);
     }
@@ -221,7 +228,9 @@ impl Driver for Explorer {
                     let choice =
                         actor.map(|actor| Choice { actor: ActorId(actor as u32), alternative });
                     // The steps of a program with races need not come out the same in another order.
-                    choice.filter(|&choice| kernel.allows(choice)).or(Some(usual))
+                    let choice = choice.filter(|&choice| kernel.allows(choice));
+                    self.unconfirmed |= choice.is_none();
+                    choice.or(Some(usual))
                 }
                 None => {
                     // Waking a loop that counts its polls could go on for ever, and prove nothing.
