@@ -7,9 +7,6 @@ use transom_model::{Engine, Fault, Level, Settings, SourceError};
 use transom_runtime::{Depths, Transport};
 use transom_scenarios::{Expectation, Header, Word, suggest};
 
-/// The fault that implies the transport `ib`.
-const IB_FAULT: Fault = Fault::StallWithoutProgress;
-
 /// One layer of settings.
 #[derive(Clone, Copy, Default)]
 pub struct Choices {
@@ -56,14 +53,19 @@ impl Choices {
         let needs_runtime = match (self.level, self.fault, self.engine) {
             (Some(Level::Program), Some(fault), _) => format!("the fault `{fault}`"),
             (Some(Level::Program), _, Some(Engine::Loom)) => "the engine `loom`".to_owned(),
-            (_, Some(fault @ IB_FAULT), _) if self.transport == Some(Transport::Shm) => {
-                return Err(format!(
-                    "the fault `{fault}` needs the transport `ib`, but the transport is `shm`"
-                ));
+            (_, Some(fault), _) => {
+                return self.clash(fault).map_or(Ok(self), |(needed, given)| Err(format!(
+                    "the fault `{fault}` needs the transport `{needed}`, but the transport is `{given}`"
+                )));
             }
             _ => return Ok(self),
         };
         Err(format!("{needs_runtime} needs the level `runtime`, but the level is `program`"))
+    }
+
+    /// The transport that `fault` needs and the one that this layer asks for, if they differ.
+    fn clash(self, fault: Fault) -> Option<(Transport, Transport)> {
+        fault.transport().zip(self.transport).filter(|(needed, given)| needed != given)
     }
 
     /// The settings of this layer, with `lower` and then the defaults for what it leaves open.
@@ -73,8 +75,8 @@ impl Choices {
             lower.fault = None;
             lower.engine.take_if(|engine| *engine == Engine::Loom);
         }
-        if self.transport == Some(Transport::Shm) && lower.fault == Some(IB_FAULT) {
-            // It would bring `ib` back. The level that it implied stays.
+        if lower.fault.is_some_and(|fault| self.clash(fault).is_some()) {
+            // It would bring its transport back. The level that it implied stays.
             (lower.fault, lower.level) = (None, Some(Level::Runtime));
         }
         Settings {

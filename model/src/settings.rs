@@ -115,6 +115,28 @@ pub enum Fault {
     FailedAttach,
     /// The rank that cannot attach falls back to messages alone.
     SelectionWithoutAgreement,
+    /// An `ib` flush also waits for writes that came after its read, and sends no read for them.
+    FlushAwaitsLater,
+    /// An `ib` flush that stalls on a full lane waits only for what it had counted before.
+    FlushStaleCount,
+    /// An `ib` flush takes a write's completion at the origin for its landing.
+    LocalAsRemote,
+    /// A window's first fence waits for nobody.
+    FenceOvertaken,
+    /// A post that arrives while `start` waits for it counts for the next epoch too.
+    PostWrongEpoch,
+    /// An exclusive unlock on `shm` clears the count of readers, with those that wait.
+    UnlockStoresZero,
+    /// A newly attached region goes to the end of the sorted table.
+    RegionsUnsorted,
+    /// The table of attached regions is read without its lock.
+    RegionsReadWhileMoved,
+    /// `wait` keeps the progress lock, which another thread's `post` needs.
+    WaitHogsProgress,
+    /// A `start` with an empty group opens no epoch, so its `complete` fails.
+    EmptyStartForgotten,
+    /// A rank that polls its own part with `flush_local` serves nobody's accumulates.
+    PollWithoutProgress,
 }
 
 /// One of `count` parts of a sample, counted from 1.

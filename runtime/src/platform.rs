@@ -317,4 +317,20 @@ pub enum Mutant {
     FailedAttach,
     /// A rank that has not attached falls back to messages, and does not tell the others.
     SelectionWithoutAgreement,
+    /// An `ib` flush also waits for writes that came after its read, and sends no read for them.
+    FlushAwaitsLater,
+    /// An `ib` flush that stalls on a full lane waits only for what it had counted before.
+    FlushStaleCount,
+    /// An `ib` flush takes a write's completion at the origin for its landing.
+    LocalAsRemote,
+    /// A window's first fence waits for nobody.
+    FenceOvertaken,
+    /// A post that arrives while `start` waits for it counts for the next epoch too.
+    PostWrongEpoch,
+    /// An exclusive unlock on `shm` clears the count of readers, with those that wait.
+    UnlockStoresZero,
+    /// A newly attached region goes to the end of the sorted table.
+    RegionsUnsorted,
+    /// The table of attached regions is read without its lock.
+    RegionsReadWhileMoved,
 }

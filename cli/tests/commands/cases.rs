@@ -3,6 +3,8 @@
 use crate::sandbox::{CASES, Outcome, Sandbox, TRANSOM};
 use serde_json::Value;
 use std::process::Command;
+use strum::IntoEnumIterator;
+use transom_model::Fault;
 
 /// No test may fail because the machine is slow.
 const NO_HURRY: &str = "--time-limit 3600";
@@ -13,16 +15,22 @@ fn in_cases(arguments: &str) -> Outcome {
     )
 }
 
-/// The findings of a check, without the lines that change with the search.
-fn snapshot(name: &str, arguments: &str) {
+/// Holds a check's findings to their snapshot, but for the lines that change with the search.
+fn snapshot(name: &str, arguments: &str) -> String {
     let report = in_cases(&format!("check {arguments} {NO_HURRY}")).exits(1).stdout;
     let findings = report.lines().take_while(|line| !line.starts_with("failed: "));
     let findings: Vec<_> = findings.filter(|line| !line.contains("= replay: ")).collect();
+    // The compiler chooses a C program's addresses.
+    let findings = findings.join("\n");
+    let is_address = |word: &str| arguments.contains(".c ") && word.contains("..0x");
+    let words = findings.split(' ').map(|word| if is_address(word) { "…" } else { word });
+    let findings = words.collect::<Vec<_>>().join(" ");
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path("../../../snapshots/reports");
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
-    settings.bind(|| insta::assert_snapshot!(name, findings.join("\n")));
+    settings.bind(|| insta::assert_snapshot!(name, findings));
+    report
 }
 
 #[test]
@@ -45,21 +53,40 @@ fn each_faulty_rule_has_its_report() {
     }
 }
 
+/// The case that catches `fault`, unless it is no bug.
+fn catcher(fault: Fault) -> Option<&'static str> {
+    Some(match fault {
+        Fault::FlushDuringCopy | Fault::FlushSharedAcks => "threaded_flush.rma",
+        Fault::PscwCrossedWindows | Fault::ProgressLockHeld => "pscw_windows.rma",
+        Fault::ForeignThreadState => "thread_pool_alltoall.rma",
+        Fault::StallWithoutProgress => "depth_limit.rma",
+        Fault::WeakWait => "weak_memory/wait.rma",
+        Fault::WeakMutex => "weak_memory/mutex.rma",
+        Fault::WeakFlush => "weak_memory/flush.rma",
+        Fault::FailedAttach => return None,
+        Fault::SelectionWithoutAgreement => "collective_selection.rma",
+        Fault::FlushAwaitsLater => "faults/put_during_flush.rma",
+        Fault::FlushStaleCount => "faults/flush_full_lane.rma",
+        Fault::LocalAsRemote => "faults/fence_far_rank.rma",
+        Fault::FenceOvertaken => "faults/store_before_fence.rma",
+        Fault::PostWrongEpoch => "faults/pscw_rounds.rma",
+        Fault::UnlockStoresZero => "faults/mixed_locks.rma",
+        Fault::RegionsUnsorted | Fault::RegionsReadWhileMoved => "faults/several_regions.c",
+        Fault::WaitHogsProgress => "faults/wait_beside_post.rma",
+        Fault::EmptyStartForgotten => "faults/empty_group.rma",
+        Fault::PollWithoutProgress => "faults/poll_own_flag.rma",
+    })
+}
+
 #[test]
-fn each_fault_has_its_report() {
-    for (fault, case) in [
-        ("flush-during-copy", "threaded_flush"),
-        ("flush-shared-acks", "threaded_flush"),
-        ("pscw-crossed-windows", "pscw_windows"),
-        ("progress-lock-held", "pscw_windows"),
-        ("foreign-thread-state", "thread_pool_alltoall"),
-        ("stall-without-progress", "depth_limit"),
-        ("weak-wait", "weak_memory/wait"),
-        ("weak-mutex", "weak_memory/mutex"),
-        ("selection-without-agreement", "collective_selection"),
-        ("weak-flush", "weak_memory/flush"),
-    ] {
-        snapshot(fault, &format!("{case}.rma --fault {fault}"));
+fn each_fault_is_caught_by_a_case_that_is_clean_without_it() {
+    let manual = std::fs::read_to_string(format!("{CASES}/../../docs/cases.md")).unwrap();
+    for fault in Fault::iter() {
+        assert!(manual.contains(&format!("`{fault}`")), "the manual lacks {fault}");
+        let Some(case) = catcher(fault) else { continue };
+        in_cases(&format!("check {case} --level runtime {NO_HURRY}")).exits(0);
+        let report = snapshot(&fault.to_string(), &format!("{case} --fault {fault}"));
+        assert!(report.contains("the runtime is at fault"), "{report}");
     }
 }
 

@@ -105,6 +105,7 @@ fn bad_arguments_are_refused() {
         ("--level program --fault weak-wait", "needs the level `runtime`"),
         ("--level program --engine loom", "needs the level `runtime`"),
         ("--fault stall-without-progress --transport shm", "needs the transport `ib`"),
+        ("--fault unlock-stores-zero --transport ib", "needs the transport `shm`"),
         ("a.rma", "give one scenario"),
     ] {
         sandbox.refuses(&format!("check a.rma {flags}"), words);

@@ -6,17 +6,19 @@
 
 mod crossed_windows;
 mod during_copy;
+mod empty_start;
 mod foreign_thread;
+mod no_progress;
 mod progress_lock;
 mod shared_acks;
 
 use crate::sim::Sim;
 use crate::{Fault, monitor};
 use std::sync::Arc;
-use transom_runtime::Result;
 use transom_runtime::backend::{BackendWindow, Group, Operation, Synchronise};
 use transom_runtime::memory::Memory;
 use transom_runtime::platform::{Mutant, Mutex as _, Platform};
+use transom_runtime::{Rank, Result, Transport};
 
 type Word = <Sim as Platform>::Word;
 type Counter = <Sim as Platform>::Counter;
@@ -32,6 +34,26 @@ impl Fault {
             Fault::WeakFlush => Some(Mutant::WeakFlush),
             Fault::FailedAttach => Some(Mutant::FailedAttach),
             Fault::SelectionWithoutAgreement => Some(Mutant::SelectionWithoutAgreement),
+            Fault::FlushAwaitsLater => Some(Mutant::FlushAwaitsLater),
+            Fault::FlushStaleCount => Some(Mutant::FlushStaleCount),
+            Fault::LocalAsRemote => Some(Mutant::LocalAsRemote),
+            Fault::FenceOvertaken => Some(Mutant::FenceOvertaken),
+            Fault::PostWrongEpoch => Some(Mutant::PostWrongEpoch),
+            Fault::UnlockStoresZero => Some(Mutant::UnlockStoresZero),
+            Fault::RegionsUnsorted => Some(Mutant::RegionsUnsorted),
+            Fault::RegionsReadWhileMoved => Some(Mutant::RegionsReadWhileMoved),
+            _ => None,
+        }
+    }
+
+    /// The transport that this fault implies, if only one has the step that it breaks.
+    pub fn transport(self) -> Option<Transport> {
+        match self {
+            Fault::StallWithoutProgress
+            | Fault::FlushAwaitsLater
+            | Fault::FlushStaleCount
+            | Fault::LocalAsRemote => Some(Transport::Ib),
+            Fault::UnlockStoresZero => Some(Transport::Shm),
             _ => None,
         }
     }
@@ -47,6 +69,7 @@ pub fn is_on(mutant: Mutant) -> bool {
 
 pub fn reset() {
     crossed_windows::reset();
+    no_progress::reset();
 }
 
 /// What a reconstruction does in place of a window's calls.
@@ -58,6 +81,9 @@ trait Decorator: Send + Sync + 'static {
     fn synchronise(&self, inner: &dyn BackendWindow, call: Synchronise<'_>) -> Result<bool> {
         inner.synchronise(call)
     }
+
+    /// Comes before the window is freed.
+    fn free(&self) {}
 }
 
 struct Decorated<D>(D, Box<dyn BackendWindow>);
@@ -80,6 +106,7 @@ impl<D: Decorator> BackendWindow for Decorated<D> {
     }
 
     fn free(&self) -> Result<()> {
+        self.0.free();
         self.1.free()
     }
 }
@@ -90,7 +117,10 @@ pub enum Reconstruction {
     SharedAcks,
     CrossedWindows,
     ProgressLock(Arc<Mutex<()>>),
+    WaitHogs(Arc<Mutex<()>>),
     ForeignThread(u64),
+    EmptyStart,
+    NoProgress,
 }
 
 impl Reconstruction {
@@ -102,15 +132,18 @@ impl Reconstruction {
             Fault::PscwCrossedWindows => Reconstruction::CrossedWindows,
             Fault::ProgressLockHeld => Reconstruction::ProgressLock(Arc::new(Mutex::new(()))),
             Fault::ForeignThreadState => Reconstruction::ForeignThread(Sim::thread()),
-            Fault::StallWithoutProgress
-            | Fault::WeakWait
-            | Fault::WeakMutex
-            | Fault::WeakFlush
-            | Fault::FailedAttach
-            | Fault::SelectionWithoutAgreement => {
-                return None;
-            }
+            Fault::WaitHogsProgress => Reconstruction::WaitHogs(Arc::new(Mutex::new(()))),
+            Fault::EmptyStartForgotten => Reconstruction::EmptyStart,
+            Fault::PollWithoutProgress => Reconstruction::NoProgress,
+            _ => return None,
         })
+    }
+
+    /// `rank` is about to wait in a call that is not on a window.
+    pub fn progress(&self, rank: Rank) {
+        if let Reconstruction::NoProgress = self {
+            no_progress::set_serving(rank, true);
+        }
     }
 
     pub fn decorate(&self, inner: Box<dyn BackendWindow>, group: &Group) -> Box<dyn BackendWindow> {
@@ -124,6 +157,13 @@ impl Reconstruction {
             }
             Reconstruction::ProgressLock(lock) => {
                 Box::new(Decorated(progress_lock::Progress(lock.clone()), inner))
+            }
+            Reconstruction::WaitHogs(lock) => {
+                Box::new(Decorated(progress_lock::WaitHogs(lock.clone()), inner))
+            }
+            Reconstruction::EmptyStart => Box::new(Decorated(empty_start::Epoch::default(), inner)),
+            Reconstruction::NoProgress => {
+                Box::new(Decorated(no_progress::Outbox::new(group), inner))
             }
             Reconstruction::ForeignThread(own) => {
                 Box::new(Decorated(foreign_thread::OwnThread(*own), inner))

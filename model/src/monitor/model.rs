@@ -189,6 +189,7 @@ impl Backend for Model {
     }
 
     fn collective(&self, group: &Group, call: Collective<'_>, read: Reader<'_>) -> Result<()> {
+        self.reconstruction.iter().for_each(|fault| fault.progress(self.rank()));
         on_library!(self, library => messages::collective(library, group, call, read))
     }
 
@@ -206,6 +207,7 @@ impl Backend for Model {
     }
 
     fn receive(&self, group: &Group, message: Incoming<'_>) -> Result<Outcome> {
+        self.reconstruction.iter().for_each(|fault| fault.progress(self.rank()));
         on_library!(self, library => messages::receive(library, group, message))
     }
 

@@ -49,11 +49,16 @@ fn resolve(program: &Program, settings: &Settings) -> Result<Settings, String> {
                 "the fault `{fault}` is one of transom's protocols, not of this one"
             ));
         }
-        match (fault.mutant(), settings.engine) {
-            (Some(Mutant::StallWithoutProgress), _) => settings.transport = Transport::Ib,
-            (Some(Mutant::FailedAttach | Mutant::SelectionWithoutAgreement), _) => {}
-            (Some(_), Engine::Auto | Engine::Loom) => settings.engine = Engine::Loom,
-            (Some(_), _) => {
+        if settings.nodes.get() > 1 && fault.transport() == Some(Transport::Shm) {
+            return Err(format!("the fault `{fault}` needs the transport `shm`, and so one node"));
+        }
+        settings.transport = fault.transport().unwrap_or(settings.transport);
+        let is_weak =
+            |mutant| matches!(mutant, Mutant::WeakWait | Mutant::WeakMutex | Mutant::WeakFlush);
+        match (fault.mutant().map(is_weak), settings.engine) {
+            (Some(false), _) => {}
+            (Some(true), Engine::Auto | Engine::Loom) => settings.engine = Engine::Loom,
+            (Some(true), _) => {
                 return Err(format!("only the engine `loom` can find the fault `{fault}`"));
             }
             (None, Engine::Loom) => {

@@ -9,7 +9,9 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Arc;
 use transom_runtime::memory::{Blocks, Memory, Sink, Source, Span};
-use transom_runtime::platform::{self, Layout, NOTE, Platform, Region, Section, SegmentHandle};
+use transom_runtime::platform::{
+    self, Layout, Mutant, NOTE, Platform, Region, Section, SegmentHandle,
+};
 use transom_runtime::{Error, Result};
 
 #[derive(Default)]
@@ -114,6 +116,10 @@ impl<P: Modelled> Segment<P> {
 
     pub fn create(name: u64, layout: Layout) -> Result<Self> {
         let bytes = match layout {
+            // That fault may read an entry before it is written.
+            Layout { zeroed: 0, scratch, .. } if P::mutant(Mutant::RegionsReadWhileMoved) => {
+                Memory::zeroed(scratch)
+            }
             // SAFETY: the protocols never read scratch bytes before writing them.
             Layout { zeroed: 0, scratch, .. } => unsafe { Memory::unwritten(scratch) },
             Layout { zeroed, scratch, .. } => crate::monitor::window_memory(zeroed + scratch),

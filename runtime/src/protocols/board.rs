@@ -69,6 +69,12 @@ impl<P: Platform> Barrier<P> {
         self.disseminate(board, 0, self.passed.fetch_add(1, Relaxed) + 1, what);
     }
 
+    /// For [`Mutant::FenceOvertaken`](crate::platform::Mutant): the first one waits for nobody.
+    pub fn pass_unless_first(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {
+        let before = self.passed.fetch_add(1, Relaxed);
+        self.disseminate(board, 0, if before == 0 { 0 } else { before + 1 }, what);
+    }
+
     /// The barrier after which memory goes away. It has counters of its own, so that no wrong
     /// program can pair it with another rank's ordinary barrier.
     pub fn pass_last(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {

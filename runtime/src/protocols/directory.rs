@@ -5,7 +5,7 @@
 use super::gate::{GATE_SLOTS, Gate};
 use crate::backend::Operation;
 use crate::memory::{Sink, Source, Span};
-use crate::platform::{Layout, Platform, Region, Section, Segment, Word};
+use crate::platform::{Layout, Mutant, Platform, Region, Section, Segment, Word};
 use crate::{Error, LockType, MAX_REGIONS, Rank, Result};
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
@@ -66,6 +66,7 @@ impl<P: Platform> Directory<'_, P> {
         self.gate.alone(|| {
             let len = self.len.fetch_add(1, Relaxed) as usize;
             let index = self.last_from(offset, len).map_or(0, |(index, _)| index + 1);
+            let index = if P::mutant(Mutant::RegionsUnsorted) { len } else { index };
             self.shift(index..len, index + 1);
             let entry: Entry = [offset as u64, bytes as u64, region.key, region.address];
             let place = self.entries.part(index * ENTRY, ENTRY);
@@ -85,6 +86,9 @@ impl<P: Platform> Directory<'_, P> {
     /// Runs `body`, while no region is attached or detached.
     #[inline(always)]
     pub fn consult<R>(&self, body: impl FnOnce() -> R) -> R {
+        if P::mutant(Mutant::RegionsReadWhileMoved) {
+            return body();
+        }
         let mut body = Some(body);
         let mut run = || body.take().expect("it runs by one way or the other")();
         self.gate.if_open(&mut run).unwrap_or_else(|| self.consult_locked(run))

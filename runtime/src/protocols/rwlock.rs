@@ -10,7 +10,7 @@
 //! pause, and for longer, which bounds its wait without making them depend on it.
 
 use crate::LockType;
-use crate::platform::{Counter, Platform, Segment, Wait, Word};
+use crate::platform::{Counter, Mutant, Platform, Segment, Wait, Word};
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
 /// One reader leaves: the holders in the low half fall, and the leavers in the high half rise.
@@ -141,7 +141,12 @@ impl<'a, P: Platform> RwLock<'a, P> {
                 self.readers().add(LEAVE, Release);
                 self.readers_left().signal(1);
             }
-            LockType::Exclusive => self.writers().end(),
+            LockType::Exclusive => {
+                if P::mutant(Mutant::UnlockStoresZero) {
+                    self.readers().store(self.readers().load(SeqCst) & !LEAVE, SeqCst);
+                }
+                self.writers().end();
+            }
         }
     }
 

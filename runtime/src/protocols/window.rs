@@ -7,7 +7,7 @@ use super::board::{Barrier, Board, Slots};
 use super::{ib, mixed, shm};
 use crate::backend::{BackendWindow, Group, Operation, Synchronise};
 use crate::memory::{Blocks, Memory};
-use crate::platform::{Counter, Platform, Wait, Word};
+use crate::platform::{Counter, Mutant, Platform, Wait, Word};
 use crate::{Assert, LockType, Rank, Result, WindowId, out_of_line};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -118,7 +118,12 @@ impl<P: Platform> Epochs<P> {
         match call {
             Synchronise::Fence(_) => {
                 link.flush(None);
-                self.barrier.pass(link, || self.wait("fence", "the other ranks' fence"));
+                let what = || self.wait("fence", "the other ranks' fence");
+                if P::mutant(Mutant::FenceOvertaken) {
+                    self.barrier.pass_unless_first(link, what);
+                } else {
+                    self.barrier.pass(link, what);
+                }
             }
             Synchronise::Post(origins, _) => {
                 for &origin in origins {
@@ -129,8 +134,13 @@ impl<P: Platform> Epochs<P> {
             Synchronise::Start(targets, _) => {
                 for &target in targets {
                     let epoch = count(&self.starts[target.0]);
-                    let what = || self.wait("start", format_args!("a post of {target}"));
-                    P::wait(link.counter(self.slots.posted(target)), epoch, what);
+                    let posts = link.counter(self.slots.posted(target));
+                    if P::mutant(Mutant::PostWrongEpoch) && !posts.reached(epoch) {
+                        self.starts[target.0].store(epoch - 1, Relaxed);
+                    }
+                    P::wait(posts, epoch, || {
+                        self.wait("start", format_args!("a post of {target}"))
+                    });
                 }
             }
             Synchronise::Complete(targets) => {

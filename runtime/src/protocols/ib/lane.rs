@@ -111,8 +111,18 @@ impl<P: Platform> Lane<P> {
 
     /// What shows that all requests so far have landed. After a write, only a read can.
     pub fn remote_mark(&self) -> Mark {
+        if P::mutant(Mutant::LocalAsRemote) {
+            return self.local_mark();
+        }
+        let if_full = |posted: &mut Posted| self.find_room(posted, true).err().map(|_| posted.mark);
+        let stale = P::mutant(Mutant::FlushStaleCount).then(|| self.posted.with(if_full)).flatten();
         let probe = Work::Read { from: self.nic.anchor(self.queue.peer), len: 1, into: None };
-        self.submit(probe, Posting::IfUnflushed)
+        let mark = self.submit(probe, Posting::IfUnflushed);
+        if P::mutant(Mutant::FlushAwaitsLater) {
+            let later = self.posted.with(|posted| posted.unflushed.then_some(posted.issued));
+            return Mark { busy: later.unwrap_or(mark.busy), ..mark };
+        }
+        stale.unwrap_or(mark)
     }
 
     pub fn wait(&self, Mark { busy, asked }: Mark) {
