@@ -164,6 +164,7 @@ pub extern "C-unwind" fn missed(address: usize, count: usize, how: usize) {
     if len == 0 {
         thread.announce("assembly");
         thread.changed_unseen();
+        hosted::memory::allow_for_unseen_loads();
         hosted::bound("runs an instruction whose loads and stores are not seen");
         return thread.resume();
     }

@@ -239,6 +239,7 @@ pub extern "C-unwind" fn announce(import: &Import, arguments: &[usize; 6]) {
     if is_foreign {
         thread.process.note_foreign_call();
         thread.changed_unseen();
+        hosted::memory::allow_for_unseen_loads();
         hosted::bound(&format!("calls `{name}`, whose loads and stores are not seen"));
     }
     if name == "MPI_Get_address" {

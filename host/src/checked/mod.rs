@@ -58,6 +58,8 @@ struct Job {
     options: Options,
     processes: Vec<Process>,
     assumptions: Vec<&'static str>,
+    /// Whether some of its own code has no hooks.
+    has_unseen_loads: bool,
 }
 
 thread_local! {
@@ -83,7 +85,10 @@ pub fn load(image: Vec<u8>, options: &Options) -> Result<Program, String> {
     let uses = |name| image.symbols.iter().any(|symbol| symbol.is_used && symbol.name == name);
     assumptions.extend(uses("pthread_barrier_wait").then_some(SERIAL_THREAD));
     assumptions.extend(image.has_cpp_library().then_some(CPP_LIBRARY));
-    let job = Job { image, layout, options: options.clone(), processes, assumptions };
+    let has_unseen_loads =
+        image.has_cpp_library() || !image.unchecked.is_empty() || uses("transom_assembly");
+    let job =
+        Job { image, layout, options: options.clone(), processes, assumptions, has_unseen_loads };
     let fingerprint = job.fingerprint();
     JOB.with(|slot| slot.set(Box::leak(Box::new(job))))
         .map_err(|_| "a program is loaded already")?;

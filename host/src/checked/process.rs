@@ -146,6 +146,9 @@ impl Process {
             Main::PointedToFrom(at) => unsafe { *((self.copy.base + at) as *const usize) },
         };
         hosted::enter(sites::of_function(self, main), "main", false);
+        if job().has_unseen_loads {
+            hosted::memory::allow_for_unseen_loads();
+        }
         for object in &image.unchecked {
             hosted::bound(&format!(
                 "is linked with {object}, which is not built by `transom cc --check`"

@@ -19,7 +19,8 @@ pub fn access(range: Range<usize>, writes: bool) {
 }
 
 /// The running thread has read or written `range` from `site`, before its current call. Returns
-/// whether others may be polling it: a window holds it, or the thread holds a lock.
+/// whether others may be polling it: a window holds it, or the thread holds a lock. An instruction
+/// that does both must be reported twice.
 pub fn access_from(site: impl FnOnce() -> Site, range: Range<usize>, writes: bool) -> bool {
     let (exposed, threaded, guarded) = monitor::with(|monitor| {
         let exposed = monitor.blocks.any_exposed(range.clone());
@@ -27,6 +28,10 @@ pub fn access_from(site: impl FnOnce() -> Site, range: Range<usize>, writes: boo
     });
     if !standard::matters(range.clone(), writes, exposed || threaded) {
         return exposed || guarded;
+    }
+    if writes {
+        super::regions::note_result(range.clone());
+        standard::replace(range.clone());
     }
     let swap = |site, call| {
         monitor::with(|monitor| {
@@ -56,6 +61,17 @@ pub fn first_unwritten(range: Range<usize>) -> Option<usize> {
 /// `range` has been given a value, by stores that raced with nothing.
 pub fn written(range: Range<usize>) {
     standard::mark_written(range);
+}
+
+/// What `range` holds lives on elsewhere, though no access says so.
+pub fn moved(range: Range<usize>) {
+    super::regions::note_result(range.clone());
+    standard::count_as_read(range);
+}
+
+/// The program runs code whose loads are not reported.
+pub fn allow_for_unseen_loads() {
+    standard::allow_for_unseen_loads();
 }
 
 fn is_contested(range: Range<usize>) -> bool {

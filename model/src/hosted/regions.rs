@@ -40,7 +40,13 @@ pub fn spoil() {
     on_region(|region| region.is_spoiled = true);
 }
 
+/// The memory that a region leaves does not say whether it has read or replaced a fetch's result.
+pub(super) fn note_result(range: Range<usize>) {
+    on_region(|region| region.is_spoiled |= crate::standard::holds_unread(range));
+}
+
 pub(crate) fn note_access(range: Range<usize>, role: Role, writes: bool) {
+    note_result(range.clone());
     on_region(|region| {
         if super::memory::is_exposed(range.clone()) {
             region.is_spoiled |= role == Role::Atomic;

@@ -48,6 +48,11 @@ impl<T: Clone + Default + PartialEq, const PAGE: usize, const MANY: usize>
         if range.is_empty() { 0..0 } else { range.start / PAGE * PAGE..range.end }
     }
 
+    /// If so, there is no run.
+    pub fn is_empty(&self) -> bool {
+        self.runs.len() == 0 && self.pages.is_empty()
+    }
+
     /// The parts of `range` that lie in a run, last first, with their values.
     pub fn overlapping(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &T)> {
         let mut loose = self.runs.overlapping(range.clone()).peekable();

@@ -279,9 +279,9 @@ pub fn learn(name: u64) {
     });
 }
 
-/// The assumption about an object at `rank` has failed, in a way that only allows more. That does
-/// no harm unless something is found.
-pub fn suspect(name: u64, rank: Rank) {
+/// The assumption about an object has failed, in a way that only allows more. That does no harm
+/// unless something is found, or something comes up at its `rank`.
+pub fn suspect(name: u64, rank: Option<Rank>) {
     with(|kernel| kernel.suspects.insert(name, rank));
 }
 
@@ -289,7 +289,7 @@ pub fn suspect(name: u64, rank: Rank) {
 /// Returns whether there were any.
 pub fn convict(rank: Rank) -> bool {
     let guilty: Vec<u64> = with(|kernel| {
-        kernel.suspects.iter().filter(|&(_, &at)| at == rank).map(|(&name, _)| name).collect()
+        kernel.suspects.iter().filter(|&(_, &at)| at == Some(rank)).map(|(&name, _)| name).collect()
     });
     guilty.iter().for_each(|&name| learn(name));
     !guilty.is_empty()

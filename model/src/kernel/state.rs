@@ -89,8 +89,8 @@ pub struct Kernel {
     pub trace: Trace,
     /// The objects to add to `plan.learned`.
     pub learning: Vec<u64>,
-    /// The objects to add as well if this execution has a finding, each with the rank that it is at.
-    pub suspects: FxHashMap<u64, Rank>,
+    /// The objects to add as well if this execution has a finding, and the rank that each lock is at.
+    pub suspects: FxHashMap<u64, Option<Rank>>,
     /// Each choice that was not the usual one, with its step.
     pub deviations: Vec<(u32, Choice)>,
     /// A hash of what the program has done, to tell whether it repeats an earlier execution.

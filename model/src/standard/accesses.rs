@@ -33,6 +33,7 @@ impl World {
         new: &Record,
         start: Start<'_>,
     ) -> Vec<Range<usize>> {
+        self.unread.note(range.clone(), new);
         let mut contended = Vec::new();
         for (part, old, clash) in self.shadow.access(range, new, start) {
             if clash != Clash::Contention {

@@ -179,7 +179,12 @@ impl World {
             None if record.writes => Source::Bytes(&issued.data[part]).copy_to(Sink::Held(bytes)),
             None => {}
         }
-        let contention = self.access(bytes.addresses(), &record, start);
+        let mut contention = self.access(bytes.addresses(), &record, start);
+        contention.dedup();
+        contention.retain(|part| {
+            let first = offset + (part.start - bytes.addresses().start) / grain * grain;
+            !self.excuse(issued, part.clone(), (first..first + part.len()).step_by(grain), start)
+        });
         let is_locks_doing = !contention.is_empty() && kernel::convict(rma.target_in_job);
         for contended in contention.into_iter().filter(|_| !is_locks_doing) {
             let size = rma.atomic.map_or(1, |(datatype, _)| datatype.size());

@@ -29,6 +29,7 @@ mod routes;
 mod sends;
 mod shadow;
 mod threads;
+mod unread;
 mod window;
 mod world;
 mod written;
@@ -76,8 +77,7 @@ impl Backend for Standard {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
-        Memory::zeroed(bytes)
-            .inspect(|memory| with(|world| world.shadow.reset(memory.all().addresses(), true)))
+        Memory::zeroed(bytes).inspect(|memory| begin_life(memory.all().addresses(), true))
     }
 
     fn load(&self, from: Span<'_>, into: &mut [u8]) {
@@ -86,7 +86,10 @@ impl Backend for Standard {
     }
 
     fn store(&self, from: &[u8], into: Span<'_>) {
-        with(|world| world.plain_access(into.addresses(), Role::Plain, true));
+        with(|world| {
+            world.unread.forget(into.addresses());
+            world.plain_access(into.addresses(), Role::Plain, true);
+        });
         Source::Bytes(from).copy_to(Sink::Held(into));
     }
 

@@ -119,6 +119,9 @@ impl World {
         });
 
         // The result may replace the compare buffer, which is read first.
+        if let Some(buffer) = compare.and_then(Source::held) {
+            self.unread.touch(buffer.addresses(), Some(view.now()));
+        }
         let compare_buffer =
             compare.and_then(Source::held).filter(|&span| result.is_none_or(|r| !r.overlaps(span)));
         for buffer in data.and_then(Source::held).into_iter().chain(compare_buffer) {

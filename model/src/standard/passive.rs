@@ -109,7 +109,7 @@ pub fn lock(window: WindowId, origin: Rank, target: Option<Rank>, lock: LockType
             match lock_name(window, target) {
                 name if kernel::explores(name) => {}
                 name if has_waited => kernel::learn(name),
-                name => kernel::suspect(name, world.window(window).group.world_rank(target)),
+                name => kernel::suspect(name, Some(world.window(window).group.world_rank(target))),
             }
         }
         if assert.contains(Assert::NOCHECK) || !kernel::explores_any() {

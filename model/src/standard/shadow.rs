@@ -205,6 +205,8 @@ impl Record {
         };
         match self.atomic() {
             _ if still_sought || (self.role == Role::Atomic && old.role != Role::Atomic) => false,
+            // The site of a fetch tells whether its result is read.
+            Some(_) if old.fetches() && old.act.place.site != self.act.place.site => false,
             Some(_) => {
                 self.atomic() == old.atomic()
                     && self.same_rank(old)

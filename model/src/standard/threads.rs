@@ -91,7 +91,10 @@ pub fn hosted_access(range: Range<usize>, role: Role, writes: bool) {
 }
 
 pub fn begin_life(range: Range<usize>, written: bool) {
-    in_world(|world| world.shadow.reset(range, written));
+    in_world(|world| {
+        world.unread.forget(range.clone());
+        world.shadow.reset(range, written);
+    });
 }
 
 pub fn revive(range: Range<usize>) {
@@ -102,6 +105,7 @@ pub fn revive(range: Range<usize>) {
 pub fn end_life(range: Range<usize>, exposed: bool) {
     in_world(|world| {
         world.end_of_life(range.clone(), Ending::Release, |_| true);
+        world.unread.forget(range.clone());
         world.shadow.reset(range.clone(), true);
         if exposed {
             world.check_no_window_over(range.clone());

@@ -9,6 +9,7 @@ use super::operation::Issued;
 use super::receives::Searcher;
 use super::requests::Request;
 use super::shadow::Shadow;
+use super::unread::Unread;
 use super::window::Window;
 use crate::intervals::Intervals;
 use crate::{Place, Site, kernel, monitor};
@@ -65,6 +66,7 @@ pub struct World {
     pub threads: Vec<Thread>,
     pub processes: Vec<Process>,
     pub shadow: Shadow,
+    pub unread: Unread,
     pub windows: FxHashMap<WindowId, Window>,
     pub meetings: FxHashMap<u64, Meeting>,
     pub exchanges: FxHashMap<u64, Exchange>,

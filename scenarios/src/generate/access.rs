@@ -136,10 +136,12 @@ impl Generator {
         }
     }
 
-    /// `count` elements for a result, which `access` then loads.
+    /// `count` elements for a result, which `access` usually loads.
     fn result(&mut self, count: usize, access: &mut Access) -> String {
         let start = self.take_slots(count);
-        access.loads.push(self.read_back(start, count));
+        if self.rng.u8(..4) >= self.unread {
+            access.loads.push(self.read_back(start, count));
+        }
         format!("r[{start}..{}]", start + count)
     }
 

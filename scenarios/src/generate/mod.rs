@@ -71,6 +71,8 @@ struct Generator {
     op: Op,
     /// What every element holds at first.
     initial: i64,
+    /// How many results in four are never loaded.
+    unread: u8,
     /// The elements of the buffer `r` that are taken. None is used for two things.
     slots: usize,
     variables: usize,
@@ -100,6 +102,7 @@ impl Generator {
         let flavour = weighted(&mut rng, &flavours);
         let windows = if initial == 0 && rng.u8(..12) == 0 { 2 } else { 1 };
         let len = rng.usize(1..=2);
+        let unread = weighted(&mut rng, &[(17, 0), (1, 2), (2, 4)]);
         let (window, slots, variables) = (String::new(), 0, 0);
         Generator {
             rng,
@@ -112,6 +115,7 @@ impl Generator {
             len,
             op,
             initial,
+            unread,
             slots,
             variables,
         }

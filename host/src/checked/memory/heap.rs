@@ -334,6 +334,7 @@ pub extern "C-unwind" fn realloc(address: usize, bytes: usize) -> usize {
     let kept = address..address + block_at(address).1.len().min(bytes);
     let block = if bytes == 0 { 0 } else { malloc(bytes) };
     if block != 0 {
+        hosted::memory::moved(kept.clone());
         memory::access(block, kept.len(), true);
         // SAFETY: the new block is at least so large.
         unsafe { std::ptr::copy(contents(&kept).as_ptr(), block as *mut u8, kept.len()) };
