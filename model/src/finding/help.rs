@@ -78,6 +78,9 @@ fn race(
     let epoch = first.operation.map(|(epoch, _)| epoch);
     Some(match (rule, edge) {
         (AccumulateTypes | AccumulateOps | PlainPolling, _) => return None,
+        (MissingSync, Some((place, call))) if second.role == Role::Target => {
+            format!("call `sync` on {} just before {}", one.rank, quoter.call(call, place))
+        }
         (MissingSync, Some((place, call))) => format!(
             "call `sync` on {} just before {}, and on {} just after it",
             one.rank,

@@ -74,6 +74,11 @@ pub fn allow_for_unseen_loads() {
     standard::allow_for_unseen_loads();
 }
 
+/// `range`, which was taken to have a value, has none.
+pub fn unwritten(range: Range<usize>) {
+    standard::mark_unwritten(range);
+}
+
 fn is_contested(range: Range<usize>) -> bool {
     monitor::with(|monitor| monitor.me().threaded || monitor.blocks.any_exposed(range))
 }

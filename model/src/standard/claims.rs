@@ -112,6 +112,12 @@ impl Claims {
         contended
     }
 
+    /// The latest lock of each kind: its target, its call, and when it was given up.
+    pub fn locks(&self) -> impl Iterator<Item = (Option<Rank>, &Place, Option<Stamp>)> {
+        let locks = self.0.iter().filter(|((claim, _), _)| claim.kind != Kind::Exposure);
+        locks.map(|((claim, _), epoch)| (claim.target, &epoch.place, epoch.closed))
+    }
+
     /// Returns the targets on which the epoch has competed, if its holder has waited since `mark`.
     pub fn close(&mut self, claim: Claim, stamp: Stamp, mark: Mark) -> Vec<Rank> {
         let epochs = self.0.range_mut((claim, false)..=(claim, true)).map(|(_, epoch)| epoch);

@@ -102,6 +102,11 @@ impl View {
         stamp.tick <= self.visible.get(stamp.thread)
     }
 
+    /// Whether it has been through the first.
+    pub fn has_published(&self, stamp: Stamp) -> bool {
+        stamp.tick <= self.published.get(stamp.thread)
+    }
+
     /// An edge from another rank.
     pub fn join(&mut self, other: &View) {
         // Whoever knows the moment of a release knows all that was released.

@@ -5,8 +5,10 @@
 //! it really waits.
 
 use super::active::check_agreement;
+use super::claims::Claims;
+use super::clock::View;
 use super::completion::{self, End};
-use super::gate::Gate;
+use super::gate::{Gate, Opening};
 use super::meeting::Guarantee;
 use super::operation::Issued;
 use super::window::strays;
@@ -17,7 +19,7 @@ use crate::{Place, Site, kernel, monitor};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use transom_runtime::backend::Flavour;
+use transom_runtime::backend::{Flavour, Synchronise};
 use transom_runtime::{Assert, Rank, WindowId};
 
 type Operations = RefCell<Vec<Rc<Issued>>>;
@@ -75,7 +77,25 @@ impl FenceEpoch {
         }
     }
 
-    /// `issued` comes between its origin's two fences, under a lock or a start.
+    /// The fence that opened this epoch closed none, so it did not wait for the locks before it.
+    /// Each must have been given up before an operation of the epoch can reach its target.
+    fn check_earlier_locks(&self, claims: &Claims) {
+        for (target, lock, closed) in claims.locks() {
+            let follows = |view: &View| closed.is_some_and(|closed| view.knows(closed));
+            for Rank(target) in Synchronise::targets(target, self.gates.len()) {
+                if let Some(Opening { view, call: Some((fence, _)) }) =
+                    self.gates[target].opening.get()
+                    && !follows(view)
+                    && !self.by_target[target].borrow().iter().all(|it| follows(&it.rma().view))
+                {
+                    let (claim, exposure) = (lock.clone(), fence.clone());
+                    monitor::report(Problem::WhileExposed { claim, is_post: false, exposure });
+                }
+            }
+        }
+    }
+
+    /// `issued` comes after its origin's fence, under a lock or a start.
     pub fn note_outsider(&self, issued: &Issued) {
         if issued.rma().writes() {
             self.outsiders
@@ -85,8 +105,9 @@ impl FenceEpoch {
         }
     }
 
-    /// A fence's `NOPUT` holds until the next fence, against every kind of epoch.
-    fn check_outsiders(&self) {
+    /// A fence's `NOPUT` holds until the next fence or the window's end, against every kind of
+    /// epoch. With `NOSUCCEED`, a post ends it too.
+    pub fn check_outsiders(&self) {
         for (target, update) in self.outsiders.borrow().iter() {
             let opening =
                 self.gates[target.0].opening.get().and_then(|opening| opening.call.as_ref());
@@ -128,9 +149,12 @@ impl World {
         });
         let epoch = epoch.clone();
         epoch.note_call(place, assert);
+        let side = &mut window.sides[rank.0];
+        let ended = side.last_fence.replace(epoch.clone());
         if epoch.entered.replace(epoch.entered.get() + 1) + 1 == size {
             window.fence_epochs.remove(&number);
-            window.sides[rank.0].fence_epoch.iter().for_each(|ended| ended.check_outsiders());
+            ended.iter().for_each(|ended| ended.check_outsiders());
+            side.bare_fence.iter().for_each(|(ended, _)| ended.check_earlier_locks(&window.claims));
         }
         epoch
     }

@@ -173,7 +173,7 @@ impl World {
                 self.check_written(&record, bytes, datatype);
                 record.changed = issued.accumulate(bytes, part, datatype, update);
                 if rma.fetches {
-                    self.note_seen(issued, bytes.addresses());
+                    self.note_seen(issued, bytes.addresses(), record.changed);
                 }
             }
             None if record.writes => Source::Bytes(&issued.data[part]).copy_to(Sink::Held(bytes)),
@@ -209,10 +209,12 @@ impl World {
         }
     }
 
-    fn note_seen(&self, issued: &Issued, range: Range<usize>) {
+    /// A result does not show the fetch's own update. One that changes nothing is over with its read.
+    fn note_seen(&self, issued: &Issued, range: Range<usize>, changes: bool) {
         let earlier = self.shadow.records(range.clone()).filter(|(_, record)| record.changed);
         let earlier = earlier.map(|(part, record)| (part, record.act.clone()));
-        issued.seen.borrow_mut().extend(earlier.chain([(range, issued.act.clone())]));
+        let own = (!changes).then(|| (range, issued.act.clone()));
+        issued.seen.borrow_mut().extend(earlier.chain(own));
     }
 }
 

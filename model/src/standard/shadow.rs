@@ -85,6 +85,14 @@ impl Record {
         }
     }
 
+    /// Whether this is an accumulate whose result has come back. Its update may not be in memory
+    /// yet, but no accumulate that is atomic towards it can come between the read and the write.
+    pub fn has_had_its_turn(&self, start: Start<'_>) -> bool {
+        self.fetches()
+            && self.atomic().is_some()
+            && self.act.is_complete_at_origin(|stamp| start.knows(stamp))
+    }
+
     /// Completing a get at its origin completes its read too.
     fn ends_at_origin(&self) -> bool {
         self.role != Role::Target || (self.fetches() && self.atomic().is_none())
@@ -118,10 +126,18 @@ impl Record {
         self.act.rma.as_ref().is_some_and(|rma| rma.fetches)
     }
 
-    /// Whether the rank of `new` touches shared bytes itself without the memory fences that it
-    /// needs after this write. Only on a shared window can two ranks touch the same bytes so.
-    fn is_unseen_by(&self, new: &Record, view: &View) -> bool {
-        let seen = |stamp| view.sees(stamp);
+    /// Whether `new` touches shared bytes without the memory fences that it needs after this write.
+    /// Only on a shared window can two ranks touch the same bytes themselves. For an operation, the
+    /// second fence is the library's to make.
+    fn is_unseen_by(&self, new: &Record, start: Start<'_>) -> bool {
+        if let Some((_, flavour)) = new.through() {
+            let published = |stamp| start.0.iter().any(|view| view.has_published(stamp));
+            return flavour == Flavour::Shared
+                && matches!(self.role, Role::Plain | Role::Result)
+                && !self.same_rank(new)
+                && !self.act.is_complete_at_origin(published);
+        }
+        let seen = |stamp| start.0[0].sees(stamp);
         matches!(new.role, Role::Plain | Role::Origin | Role::Result)
             && match &self.act.rma {
                 Some(rma) if self.role == Role::Target => {
@@ -253,13 +269,15 @@ impl Shadow {
                     clashes.extend(reached.then(|| (part.clone(), old.clone(), Clash::Freed)));
                     return true;
                 }
-                let over = old.is_over(start);
+                let domain = |record: &Record| record.atomic().map(|(domain, _)| domain);
+                let over = old.is_over(start)
+                    || (old.has_had_its_turn(start) && domain(old) == domain(new));
                 let clash = if old.role == Role::Free || (new.role == Role::Free && !over) {
                     Some(Clash::Freed)
                 } else if !over {
                     old.clash(new, start)
                 } else {
-                    (old.writes && old.is_unseen_by(new, start.0[0]))
+                    (old.writes && old.is_unseen_by(new, start))
                         .then_some(Clash::Race(RaceRule::MissingSync))
                 };
                 clashes.extend(clash.map(|clash| (part.clone(), old.clone(), clash)));
@@ -277,6 +295,10 @@ impl Shadow {
         if self.first_unwritten(range.clone()).is_some() {
             self.unwritten.clear(range);
         }
+    }
+
+    pub fn mark_unwritten(&mut self, range: Range<usize>) {
+        self.unwritten.update(range, |_, unwritten| *unwritten = true);
     }
 
     /// The bytes are in use again, after their life had ended.
@@ -315,7 +337,7 @@ impl Shadow {
         self.records.clear(range.clone());
         self.unwritten.clear(range.clone());
         if !written {
-            self.unwritten.update(range, |_, unwritten| *unwritten = true);
+            self.mark_unwritten(range);
         }
     }
 

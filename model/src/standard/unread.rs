@@ -147,7 +147,9 @@ impl World {
         }
         let (mut shared, mut fetchers, mut rivals) = (None, Vec::new(), Vec::new());
         for (_, record) in self.shadow.records(part.clone()) {
-            let is_rival = record.role == Role::Target && !record.is_over(start);
+            let is_rival = record.role == Role::Target
+                && !record.is_over(start)
+                && !record.has_had_its_turn(start);
             let Some(rival) = record.act.rma.as_ref().filter(|_| is_rival) else { continue };
             match rival.atomic {
                 Some((_, Update::Op(Op::NoOp))) => {}

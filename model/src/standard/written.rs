@@ -32,3 +32,7 @@ pub fn count_as_read(range: Range<usize>) {
 pub fn allow_for_unseen_loads() {
     with(|world| world.unread.allow_for_unseen_loads());
 }
+
+pub fn mark_unwritten(range: Range<usize>) {
+    with(|world| world.shadow.mark_unwritten(range));
+}
