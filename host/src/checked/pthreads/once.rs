@@ -7,7 +7,8 @@
 use super::{misuse, peek, poke};
 use crate::checked::imports::{Binding, call};
 use crate::checked::memory;
-use crate::checked::thread::me;
+use crate::checked::switch::{self, Registers};
+use crate::checked::thread::{current, me};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -15,6 +16,14 @@ use transom_model::hosted::{self, Latch};
 
 /// The word of a guard that the compiler's own code does not read.
 const GUARD_STATE: usize = 4;
+
+/// `_UA_CLEANUP_PHASE` and `_URC_CONTINUE_UNWIND`, in the Itanium C++ ABI.
+const CLEANUP_PHASE: i32 = 2;
+const CONTINUE_UNWIND: i32 = 8;
+
+/// The flags whose functions a thread is in, innermost last.
+#[derive(Default)]
+struct Working(RefCell<Vec<usize>>);
 
 /// One thread's attempt at the work.
 struct Attempt {
@@ -84,13 +93,68 @@ fn finish(flag: usize, has_succeeded: bool) {
     attempt.over.arrive();
 }
 
-extern "C-unwind" fn once(flag: usize, function: usize) -> i32 {
+/// If the thread has to do the work, this returns `function` to [`work`], and that to the program.
+/// An exception could not pass a frame of the checker's.
+extern "C-unwind" fn once(flag: usize, function: usize) -> usize {
     memory::access(flag, size_of::<libc::pthread_once_t>(), false);
-    if claim(flag) {
-        // SAFETY: the program says that it takes no arguments.
-        unsafe { me().call(function, &[]) };
-        finish(flag, true);
+    if !claim(flag) {
+        return 0;
     }
+    let (thread, registers) = (me(), me().registers.get());
+    thread.state::<Working>().0.borrow_mut().push(flag);
+    let sp = registers.sp - size_of::<usize>();
+    memory::check(sp, size_of::<usize>(), true);
+    // SAFETY: it has just been checked, and lies beneath all of the stack that is in use.
+    unsafe { (sp as *mut usize).write(work as *const () as usize) };
+    thread.registers.set(Registers { sp, ..registers });
+    function
+}
+
+/// Calls the function in `rax`, on the program's stack.
+#[unsafe(naked)]
+unsafe extern "C" fn work() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        // The address is four bytes, from where it is stored.
+        ".cfi_personality 0x1b, {unwound}",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        "call rax",
+        "pop rbp",
+        "lea r11, [rip + {ends}]",
+        "jmp {plain}",
+        ".cfi_endproc",
+        unwound = sym unwound,
+        ends = sym work_ends::<true>,
+        plain = sym switch::plain,
+    )
+}
+
+/// The personality of [`work`]. The unwinder calls it, on the program's stack, once in search of a
+/// handler and once more as it leaves the frame.
+#[unsafe(naked)]
+unsafe extern "C" fn unwound(version: i32, actions: i32) -> i32 {
+    std::arch::naked_asm!(
+        "test esi, {cleanup}",
+        "jz 2f",
+        "lea r11, [rip + {ends}]",
+        "call {plain}",
+        "2: mov eax, {goes_on}",
+        "ret",
+        cleanup = const CLEANUP_PHASE,
+        goes_on = const CONTINUE_UNWIND,
+        ends = sym work_ends::<false>,
+        plain = sym switch::plain,
+    )
+}
+
+extern "C-unwind" fn work_ends<const SUCCEEDED: bool>() -> i32 {
+    let thread = current();
+    thread.announce("pthread_once");
+    let flag = thread.state::<Working>().0.borrow_mut().pop();
+    flag.into_iter().for_each(|flag| finish(flag, SUCCEEDED));
     0
 }
 
