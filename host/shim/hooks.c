@@ -33,10 +33,10 @@ IGNORE_ACCESS(volatile_write)
 #define WIDE_LABELS(verb) LABELS(verb) LABEL(verb##10) LABEL(verb##16) LABEL(verb##32) LABEL(verb##64)
 __asm__(".pushsection transom_shim, \"ax\", @progbits\n"
         WIDE_LABELS(load) WIDE_LABELS(store) LABELS(loads) LABELS(stores) LABELS(update)
-        LABEL(unseen)
+        LABEL(unseen) LABEL(size) LABEL(grown) LABEL(shrunk)
         "mov 8(%rsp), %rdi\n"
         "ret $8\n"
-        LABEL(assembly)
+        LABEL(assembly) LABEL(frame)
         "ret\n"
         ".popsection");
 

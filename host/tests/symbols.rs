@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use object::{Object, ObjectSymbol};
-use transom_host::symbols::Symbols;
+use transom_host::symbols::{Declaration, Symbols};
 use transom_host::toolchain::Build;
 
 const PROGRAM: &str = "\
@@ -61,6 +61,8 @@ fn lines_and_variables_are_as_in_the_source() {
         }
         assert_eq!(&*symbols.thread_local(15).unwrap().name, "mine");
         assert_eq!(symbols.thread_local(16), None);
+        let path = symbols.path(Declaration::Global(symbol("grid").address()), 16);
+        assert_eq!(path.unwrap(), "[2]");
 
         let main = elf.symbol_by_name("main").unwrap();
         let mut code = main.address()..main.address() + main.size();
@@ -75,6 +77,8 @@ fn lines_and_variables_are_as_in_the_source() {
         sizes.retain(|(name, _)| !name.starts_with(['_', '.']));
         sizes.sort_unstable();
         assert_eq!(sizes, [("argc", 4), ("argv", 8), ("inner", 8), ("table", 48)]);
+        let table = locals.iter().find(|local| &*local.name == "table").unwrap();
+        assert_eq!(symbols.path(table.declaration, 44).unwrap(), "[1][2].b");
         let scope = locals.iter().find(|local| &*local.name == "inner").unwrap().scope.as_ref();
         let covers = |pc| scope.unwrap().iter().any(|range| range.contains(&pc));
         assert!(covers(pc) && !covers(main.address()));

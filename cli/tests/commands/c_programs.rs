@@ -145,3 +145,27 @@ fn the_help_for_plain_polling_names_the_atomic_read() {
     let check = format!("check {}", program("rules/plain_polling.c"));
     Sandbox::with_c("").transom(&check).exits(1).says("MPI_Fetch_and_op").says("MPI_NO_OP");
 }
+
+#[test]
+fn a_compound_literal_ends_with_its_block_under_gcc() {
+    let check = format!("check {} --compiler gcc -DCASE=1", program("rules/compound_literal.c"));
+    Sandbox::with_c("").transom(&check).exits(1).says("buffer-released");
+}
+
+#[test]
+fn an_array_of_variable_length_is_named_among_those_of_its_line() {
+    for compiler in COMPILERS.iter() {
+        let check = format!("check {} --compiler {compiler}", program("rules/variable_length.c"));
+        Sandbox::with_c("").transom(&format!("{check} -DCASE=1")).exits(1).says("`grid`");
+    }
+}
+
+#[test]
+fn an_object_with_only_the_compilers_hooks_bounds_the_verdict() {
+    let sandbox = Sandbox::with_c("int *touch(void); int main(void) { return *touch(); }");
+    sandbox.write("b.c", "static int kept; int *touch(void) { kept = 0; return &kept; }");
+    sandbox.shell("cc -fsanitize=thread -fPIC -c b.c && $0 cc --check a.c b.o").exits(0);
+    sandbox.json("check a.out", "bounded", 0);
+    sandbox.shell("$0 cc --check -c b.c && $0 cc --check a.c b.o").exits(0);
+    sandbox.json("check a.out", "verified", 0);
+}

@@ -5,10 +5,10 @@
 //! It leaves nothing on that stack but its return address, since what lies in a dead register may
 //! be the checker's, and differ from one execution to the next.
 
-use super::imports::Binding;
+use super::imports::{Binding, call, light};
 use super::memory::granules::{self, GRANULE, GRANULES};
-use super::memory::loans;
 use super::memory::runs::{self, Run, Runs};
+use super::memory::{arrays, loans, unwritten};
 use super::switch;
 use super::thread::{Thread, current};
 use std::mem::offset_of;
@@ -20,6 +20,10 @@ const WRITES: usize = 1 << 8;
 const REPEATS: usize = 1 << 9;
 /// The instructions up to the next hook update the bytes atomically.
 const ATOMIC: usize = 1 << 10;
+/// It is no access: the stack is about to grow by a size, or has grown or shrunk to an address.
+const SIZE: usize = REPEATS | 1 << 11;
+const GROWN: usize = REPEATS | 1 << 12;
+const SHRUNK: usize = REPEATS | 1 << 13;
 
 pub fn lookup(name: &str) -> Option<Binding> {
     macro_rules! sized {
@@ -40,17 +44,24 @@ pub fn lookup(name: &str) -> Option<Binding> {
         "stores" => sized!(len, REPEATS | WRITES, 1 2 4 8),
         "update" => sized!(len, ATOMIC, 1 2 4 8),
         "unseen" => hook::<REPEATS> as *const (),
-        "assembly" => return Some(Binding::Nothing),
+        "size" => hook::<SIZE> as *const (),
+        "grown" => hook::<GROWN> as *const (),
+        "shrunk" => hook::<SHRUNK> as *const (),
+        "frame" => return Some(light!(unwritten::frame_begins)),
+        "assembly" => return Some(call!(has_assembly)),
         _ => return None,
     } as usize))
 }
 
 pub fn assumption(name: &str) -> Option<&'static str> {
     match name.strip_prefix("transom_")?.trim_end_matches(char::is_numeric) {
-        "assembly" => Some("functions written in assembly race with nothing"),
         "update" => Some("an atomic maximum, minimum or floating-point update orders nothing else"),
         _ => None,
     }
+}
+
+extern "C-unwind" fn has_assembly() {
+    hosted::bound("has a function in assembly, whose loads and stores are not seen");
 }
 
 /// Called with the address in `rdi`, and that register's own value above the return address.
@@ -161,6 +172,12 @@ unsafe extern "C" fn hook<const HOW: usize>() {
 /// What a hook could not deal with, on the checker's stack.
 pub extern "C-unwind" fn missed(address: usize, count: usize, how: usize) {
     let (thread, len) = (current(), how % WRITES);
+    match how {
+        SIZE => return arrays::size_follows(thread, address),
+        GROWN => return arrays::grown(thread, address),
+        SHRUNK => return arrays::shrunk(thread, address),
+        _ => {}
+    }
     if len == 0 {
         thread.announce("assembly");
         thread.changed_unseen();

@@ -42,12 +42,6 @@ pub fn lookup(name: &str) -> Option<Binding> {
 }
 
 pub fn assumption(name: &str) -> Option<&'static str> {
-    if name.starts_with("__tsan_read") || name.starts_with("__tsan_write") {
-        return Some(
-            "in objects that transom did not compile, no race involves a struct that is passed or \
-             returned, a `long double`, a wide vector or a builtin",
-        );
-    }
     let operation = name.strip_prefix("__tsan_atomic")?;
     match operation.split_once('_')?.1 {
         "compare_exchange_weak" => Some("a weak compare-and-swap fails only if the values differ"),

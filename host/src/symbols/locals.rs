@@ -1,14 +1,35 @@
 //! The variables in a function's frame.
 //!
 //! Unoptimised code keeps each variable at one offset for the whole call. Any other kind of
-//! location, such as that of a variable-length array, is left out.
+//! location is left out. clang gives none that lasts for an array of variable length, so only the
+//! declaration of one is read.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use gimli::{EntriesTreeNode, Operation, Reader as _, Register, UnitOffset, X86_64};
+use gimli::{EntriesTreeNode, Operation, Register, UnitOffset, X86_64};
 
-use super::types::{attribute, size_of};
-use super::{Base, Context, Entry, Local, Reader, Unit};
+use super::types::{attribute, name_of, size_of};
+use super::{Base, Context, Declaration, Entry, Local, Reader, Scope, Unit};
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub fixed: Vec<Local>,
+    pub varying: Vec<Varying>,
+}
+
+/// A variable whose size is not fixed.
+pub(super) struct Varying {
+    pub name: Arc<str>,
+    pub line: u64,
+    scope: Option<Scope>,
+}
+
+impl Varying {
+    pub fn is_in_scope(&self, pc: u64) -> bool {
+        self.scope.as_ref().is_none_or(|scope| scope.iter().any(|code| code.contains(&pc)))
+    }
+}
 
 /// The function whose frame the code at `pc` runs in.
 pub(super) fn function_at(context: &Context, pc: u64) -> Option<(Unit<'_>, UnitOffset)> {
@@ -18,7 +39,7 @@ pub(super) fn function_at(context: &Context, pc: u64) -> Option<(Unit<'_>, UnitO
     Some((unit, outermost.dw_die_offset?))
 }
 
-pub(super) fn read(unit: Unit, function: UnitOffset) -> gimli::Result<Vec<Local>> {
+pub(super) fn read(unit: Unit, function: UnitOffset) -> gimli::Result<Found> {
     let mut tree = unit.entries_tree(Some(function))?;
     let root = tree.root()?;
     let frame_base = match sole_operation(unit, root.entry(), gimli::DW_AT_frame_base) {
@@ -26,7 +47,7 @@ pub(super) fn read(unit: Unit, function: UnitOffset) -> gimli::Result<Vec<Local>
         Some(Operation::Register { register }) => base_in(register),
         _ => None,
     };
-    let mut walk = Walk { unit, frame_base, found: Vec::new() };
+    let mut walk = Walk { unit, frame_base, found: Found::default() };
     walk.block(root, None)?;
     Ok(walk.found)
 }
@@ -34,7 +55,7 @@ pub(super) fn read(unit: Unit, function: UnitOffset) -> gimli::Result<Vec<Local>
 struct Walk<'a> {
     unit: Unit<'a>,
     frame_base: Option<Base>,
-    found: Vec<Local>,
+    found: Found,
 }
 
 impl Walk<'_> {
@@ -48,7 +69,10 @@ impl Walk<'_> {
         while let Some(child) = children.next()? {
             match child.entry().tag() {
                 gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
-                    self.found.extend(self.local(child.entry(), scope));
+                    match self.local(child.entry(), scope) {
+                        Some(local) => self.found.fixed.push(local),
+                        None => self.found.varying.extend(self.varying(child.entry(), scope)),
+                    }
                 }
                 gimli::DW_TAG_GNU_formal_parameter_pack => self.block(child, scope)?,
                 gimli::DW_TAG_lexical_block
@@ -74,15 +98,25 @@ impl Walk<'_> {
             Operation::RegisterOffset { register, offset, .. } => (base_in(register)?, offset),
             _ => return None,
         };
-        let name = attribute(self.unit, entry, gimli::DW_AT_name)?;
-        let name = self.unit.attr_string(name).ok()?;
         Some(Local {
-            name: name.to_string_lossy().ok()?.into(),
+            name: name_of(self.unit, entry)?,
             base,
             offset,
             len: size_of(self.unit, entry).filter(|&len| len > 0)?,
             scope: scope.map(<[_]>::to_vec),
+            is_parameter: entry.tag() == gimli::DW_TAG_formal_parameter,
+            declaration: Declaration::Entry(
+                entry.offset().to_debug_info_offset(&self.unit.header)?.0,
+            ),
         })
+    }
+
+    fn varying(&self, entry: &Entry, scope: Option<&[Range<u64>]>) -> Option<Varying> {
+        let is_defined = attribute(self.unit, entry, gimli::DW_AT_declaration).is_none();
+        let line = attribute(self.unit, entry, gimli::DW_AT_decl_line)?.udata_value()?;
+        let array =
+            Varying { name: name_of(self.unit, entry)?, line, scope: scope.map(<[_]>::to_vec) };
+        (is_defined && size_of(self.unit, entry).is_none()).then_some(array)
     }
 }
 
@@ -95,7 +129,11 @@ fn base_in(register: Register) -> Option<Base> {
 }
 
 /// The expression in an attribute, if it is just one operation.
-fn sole_operation(unit: Unit, entry: &Entry, name: gimli::DwAt) -> Option<Operation<Reader>> {
+pub(super) fn sole_operation(
+    unit: Unit,
+    entry: &Entry,
+    name: gimli::DwAt,
+) -> Option<Operation<Reader>> {
     let expression = entry.attr_value(name).ok()??.exprloc_value()?;
     let mut operations = expression.operations(unit.encoding());
     let first = operations.next().ok()??;

@@ -4,8 +4,10 @@
 //! read before it is needed, and each answer is kept. A stripped or damaged image gives empty
 //! answers.
 
+mod blocks;
 mod lines;
 mod locals;
+mod parts;
 mod statics;
 mod types;
 
@@ -18,6 +20,7 @@ use gimli::{DebugInfoOffset, LittleEndian, UnitOffset};
 use object::{Object, ObjectSection, SymbolKind};
 use rustc_hash::FxHashMap;
 
+pub(crate) use blocks::SECTION as BLOCKS_SECTION;
 use statics::Statics;
 
 type Reader = gimli::EndianArcSlice<LittleEndian>;
@@ -75,7 +78,32 @@ pub struct Local {
     /// Its size in bytes.
     pub len: u64,
     /// The code of its block, or `None` if it lives as long as the call.
-    pub scope: Option<Vec<Range<u64>>>,
+    pub scope: Option<Scope>,
+    /// Whether the caller gives it its value.
+    pub is_parameter: bool,
+    /// Where its type is described.
+    pub declaration: Declaration,
+}
+
+/// How to find the description of a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Declaration {
+    /// By the offset of its entry.
+    Entry(usize),
+    /// By its address.
+    Global(u64),
+}
+
+/// The code of a block.
+pub type Scope = Vec<Range<u64>>;
+
+/// The arrays of variable length that one line may make.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Arrays {
+    /// The line.
+    pub line: u32,
+    /// Their names, in order. A declaration may go on over later lines.
+    pub names: Vec<Arc<str>>,
 }
 
 /// The debugging information of one image.
@@ -87,6 +115,9 @@ pub struct Symbols {
     frames: RefCell<FxHashMap<u64, Vec<Frame>>>,
     locals_at: RefCell<FxHashMap<u64, Rc<[Local]>>>,
     locals_of: RefCell<FxHashMap<Function, Rc<[Local]>>>,
+    arrays: RefCell<FxHashMap<u64, Rc<Arrays>>>,
+    unnamed: RefCell<FxHashMap<(u64, i64), Option<Scope>>>,
+    paths: RefCell<FxHashMap<(Declaration, u64), Option<String>>>,
 }
 
 impl Symbols {
@@ -100,6 +131,9 @@ impl Symbols {
             frames: RefCell::default(),
             locals_at: RefCell::default(),
             locals_of: RefCell::default(),
+            arrays: RefCell::default(),
+            unnamed: RefCell::default(),
+            paths: RefCell::default(),
         }
     }
 
@@ -128,19 +162,46 @@ impl Symbols {
         let find = || {
             let (unit, function) = locals::function_at(self.context()?, pc)?;
             let key = (unit.header.offset().as_debug_info_offset(), function);
-            let read = || locals::read(unit, function).unwrap_or_default().into();
+            let read = || locals::read(unit, function).unwrap_or_default().fixed.into();
             Some(self.locals_of.borrow_mut().entry(key).or_insert_with(read).clone())
         };
         let mut known = self.locals_at.borrow_mut();
         known.entry(pc).or_insert_with(|| find().unwrap_or_default()).clone()
     }
 
+    /// The arrays of variable length that the line of `pc` may make.
+    pub fn arrays(&self, pc: u64) -> Rc<Arrays> {
+        let find = || {
+            let line = self.frames(pc).first()?.line;
+            let (unit, function) = locals::function_at(self.context()?, pc)?;
+            let mut arrays = locals::read(unit, function).ok()?.varying;
+            arrays.retain(|array| array.line >= line.into() && array.is_in_scope(pc));
+            arrays.first().filter(|first| first.line == u64::from(line))?;
+            Some(Arrays { line, names: arrays.into_iter().map(|array| array.name).collect() })
+        };
+        let mut known = self.arrays.borrow_mut();
+        known.entry(pc).or_insert_with(|| find().unwrap_or_default().into()).clone()
+    }
+
+    /// Where an object with no name may be alive, unless that is the whole function that holds
+    /// `pc`. It starts at `offset` from the frame pointer.
+    pub fn scope_of_unnamed(&self, pc: u64, offset: i64) -> Option<Scope> {
+        let mut known = self.unnamed.borrow_mut();
+        known.entry((pc, offset)).or_insert_with(|| blocks::scope(&self.image, pc, offset)).clone()
+    }
+
+    /// The members and indices, such as `.rows[2].win`, that lead to `offset` in a variable.
+    pub fn path(&self, variable: Declaration, offset: u64) -> Option<String> {
+        let find = || parts::path(&open(&self.image)?, variable, offset);
+        self.paths.borrow_mut().entry((variable, offset)).or_insert_with(find).clone()
+    }
+
     fn context(&self) -> Option<&Context> {
-        self.context.get_or_init(|| open(&self.image)).as_ref()
+        self.context.get_or_init(|| Context::from_dwarf(open(&self.image)?).ok()).as_ref()
     }
 }
 
-fn open(image: &Arc<[u8]>) -> Option<Context> {
+fn open(image: &Arc<[u8]>) -> Option<gimli::Dwarf<Reader>> {
     let elf = Elf::parse(&image[..]).ok()?;
     let whole = Reader::new(image.clone(), LittleEndian);
     let bytes_of = |name| {
@@ -153,5 +214,5 @@ fn open(image: &Arc<[u8]>) -> Option<Context> {
     let dwarf = gimli::Dwarf::load(|section| {
         Ok::<_, gimli::Error>(whole.range(bytes_of(section.name()).unwrap_or(0..0)))
     });
-    Context::from_dwarf(dwarf.ok()?).ok()
+    dwarf.ok()
 }

@@ -42,6 +42,8 @@ const INSTRUMENT_GCC: &[&str] = &[
     "-fno-inline-atomics",
     "-fno-plt",
     "-fstack-reuse=none",
+    // An array of variable length starts at the stack pointer.
+    "-mno-accumulate-outgoing-args",
     "-mtls-dialect=gnu",
     "-femit-class-debug-always",
     "-Wno-tsan",

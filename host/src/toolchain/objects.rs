@@ -9,6 +9,8 @@ use object::{
     LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SectionKind,
 };
 
+use super::assembly;
+
 type Elf<'a, R = &'a [u8]> = ElfFile64<'a, LittleEndian, R>;
 
 /// Every instrumented file calls this from a constructor.
@@ -91,7 +93,8 @@ pub(super) fn has_unchecked_code(input: &[u8]) -> bool {
         (section.kind() == SectionKind::Text && section.size() > 0)
             || section.name().is_ok_and(|name| name.starts_with(".gnu.lto_"))
     });
-    elf.kind() == ObjectKind::Relocatable
-        && has_code
-        && imports(&elf).all(|name| name != SIGN_OF_HOOKS)
+    // The compiler's own hooks leave accesses out. A partial link may join objects of both kinds.
+    let has_hooks =
+        elf.section_by_name(assembly::MARK).is_some() && !imports(&elf).any(assembly::is_replaced);
+    elf.kind() == ObjectKind::Relocatable && has_code && !has_hooks
 }

@@ -3,8 +3,9 @@
 //! A local variable ends when its function returns or its block is left. The compiler reports
 //! the first. The second is noticed at the thread's next call, from the block's range of code.
 
-use super::names::{self, Declared};
-use super::objects;
+use super::arrays::Arrays;
+use super::names::{self, Block, Declared};
+use super::{objects, unwritten};
 use crate::checked::loader::Area;
 use crate::checked::thread::{Thread, me};
 use crate::checked::{job, sites};
@@ -23,12 +24,13 @@ pub struct Loans {
     pub hull: Cell<(usize, usize)>,
     /// The lent variables that have ended while a window held them, so that a finding can name them.
     ended: RefCell<BTreeMap<usize, (usize, Arc<str>)>>,
+    pub arrays: Arrays,
 }
 
 struct Loan {
     end: usize,
     name: Option<Arc<str>>,
-    scope: Option<(usize, Vec<Range<u64>>)>,
+    scope: Option<Block>,
 }
 
 /// The addresses that the program has given to `MPI_Get_address`.
@@ -39,6 +41,7 @@ impl Loans {
     pub fn clear(&self) {
         self.open.take();
         self.ended.take();
+        self.arrays.clear();
         self.hull.set((0, 0));
     }
 
@@ -99,13 +102,20 @@ pub fn note_address(thread: &Thread, address: usize) {
 /// variables that they lie in: a datatype that is built from addresses may span several.
 pub fn check_extent(address: usize, len: usize, writes: bool) -> Vec<Declared> {
     let (end, mut variables) = (address.saturating_add(len), Vec::new());
+    let check = |object: Range<usize>| {
+        let next = object.end;
+        if next < end && !me().process.state::<Addressed>().0.borrow().contains(&next) {
+            hosted::fail(objects::outside(object, address..end, writes));
+        }
+    };
     let mut at = address;
     while let Some(variable) = (at < end).then(|| names::declared(at)).flatten() {
         at = variable.range.end;
-        if at < end && !me().process.state::<Addressed>().0.borrow().contains(&at) {
-            hosted::fail(objects::outside(variable.range, address..end, writes));
-        }
+        check(variable.range.clone());
         variables.push(variable);
+    }
+    if let Some(object) = variables.is_empty().then(|| names::unnamed(address)).flatten() {
+        check(address..object.limit);
     }
     variables
 }
@@ -126,14 +136,17 @@ pub fn lend(address: usize, len: usize, writes: bool) {
     }
     let Some((_, Area::Slot(slot))) = job().layout.locate(address) else { return };
     let Some(owner) = thread.process.thread(slot) else { return };
+    if hosted::current_call().1.starts_with("MPI_Win_") {
+        unwritten::find(address..address + len);
+    }
     let mut open = owner.loans.open.borrow_mut();
     let known = open.len();
     if variables.is_empty() {
-        // An array of variable length is taken to last as long as its function.
-        let loan = open.entry(address).or_insert(Loan { end: 0, name: None, scope: None });
+        let scope = names::unnamed(address).and_then(|object| object.scope);
+        let loan = open.entry(address).or_insert(Loan { end: 0, name: None, scope });
         loan.end = loan.end.max(address + len);
     }
-    for Declared { name, range, scope } in variables {
+    for Declared { name, range, scope, .. } in variables {
         open.insert(range.start, Loan { end: range.end, name: Some(name), scope });
     }
     let (first, last) = if known == 0 { (usize::MAX, 0) } else { owner.loans.hull.get() };
@@ -145,10 +158,16 @@ pub fn lend(address: usize, len: usize, writes: bool) {
 /// The thread's innermost function is about to return.
 #[inline]
 pub fn function_ends(thread: &'static Thread) {
-    let ((first, last), top) = (thread.loans.hull.get(), thread.registers.get().frame + 16);
+    stack_ends(thread, thread.registers.get().frame + 16, "return");
+}
+
+/// The thread gives up its stack beneath `top`, by what a report calls `deed`.
+#[inline]
+pub fn stack_ends(thread: &'static Thread, top: usize, deed: &'static str) {
+    let (first, last) = thread.loans.hull.get();
     if first < last && first < top {
         thread.runs.flush(thread);
-        hosted::enter(sites::here(thread), "return", false);
+        hosted::enter(sites::here(thread), deed, false);
         end_below(thread, top);
     }
 }
@@ -161,7 +180,7 @@ pub fn end_below(thread: &Thread, top: usize) {
 /// Ends the variables whose blocks the thread has left, or whose frames it has jumped out of.
 pub fn end_out_of_scope(thread: &Thread) {
     let sp = thread.registers.get().sp;
-    let is_left = |(frame, code): &(usize, Vec<Range<u64>>)| {
+    let is_left = |(frame, code): &Block| {
         let activation = sites::activations(thread).find(|activation| activation.frame == *frame);
         activation.is_some_and(|at| !code.iter().any(|code| code.contains(&(at.pc as u64))))
     };

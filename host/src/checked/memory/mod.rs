@@ -3,6 +3,7 @@
 //! Every pointer is checked before the program or the host stores through it, so a wild one ends
 //! in a finding, and damages nothing.
 
+pub mod arrays;
 pub mod granules;
 pub mod heap;
 pub mod loans;
@@ -13,6 +14,7 @@ pub mod regions;
 pub mod runs;
 mod scattered;
 pub mod state;
+pub mod unwritten;
 
 use super::thread::{current, me};
 use std::ffi::CString;

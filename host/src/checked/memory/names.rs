@@ -6,7 +6,7 @@ use crate::checked::loader::Area;
 use crate::checked::process::Process;
 use crate::checked::sites::{self, Activation};
 use crate::checked::thread::{self, Thread};
-use crate::symbols::{Base, Local};
+use crate::symbols::{Base, Declaration, Local, Scope};
 use std::ops::Range;
 use std::sync::Arc;
 use transom_model::Site;
@@ -20,11 +20,15 @@ const SEARCHED: usize = 1 << 20;
 pub struct Declared {
     pub name: Arc<str>,
     pub range: Range<usize>,
-    /// The frame that holds it, and the code of its block if that is not the whole function.
-    pub scope: Option<(usize, Vec<Range<u64>>)>,
+    /// `None` if it lives as long as its function.
+    pub scope: Option<Block>,
+    pub declaration: Option<Declaration>,
 }
 
-fn range_of(local: &Local, activation: Activation) -> Range<usize> {
+/// A frame, and the code of one block of its function.
+pub type Block = (usize, Scope);
+
+pub fn range_of(local: &Local, activation: Activation) -> Range<usize> {
     let base = match local.base {
         Base::Cfa => activation.frame + 16,
         Base::FramePointer => activation.frame,
@@ -42,9 +46,36 @@ pub fn activation_holding(thread: &Thread, address: usize) -> Option<Activation>
 fn local(thread: &Thread, address: usize) -> Option<Declared> {
     let activation = activation_holding(thread, address)?;
     let locals = job().image.debug.locals(activation.pc as u64);
-    let local = locals.iter().find(|local| range_of(local, activation).contains(&address))?;
+    let Some(local) = locals.iter().find(|local| range_of(local, activation).contains(&address))
+    else {
+        return thread.loans.arrays.holding(address, activation);
+    };
     let scope = local.scope.clone().map(|code| (activation.frame, code));
-    Some(Declared { name: local.name.clone(), range: range_of(local, activation), scope })
+    Some(Declared {
+        name: local.name.clone(),
+        range: range_of(local, activation),
+        scope,
+        declaration: Some(local.declaration),
+    })
+}
+
+/// An object in a frame that the source does not name, such as a compound literal.
+pub struct Unnamed {
+    /// It ends here at the latest, where a variable begins or the frame ends.
+    pub limit: usize,
+    pub scope: Option<Block>,
+}
+
+/// The object that starts at `address`, which lies in no variable.
+pub fn unnamed(address: usize) -> Option<Unnamed> {
+    let (rank, Area::Slot(slot)) = job().layout.locate(address)? else { return None };
+    let activation = activation_holding(job().processes[rank.0].thread(slot)?, address)?;
+    let (debug, Activation { pc, frame, .. }) = (&job().image.debug, activation);
+    let locals = debug.locals(pc as u64);
+    let starts = locals.iter().map(|local| range_of(local, activation).start);
+    let limit = starts.chain([frame]).filter(|&start| start > address).min()?;
+    let scope = debug.scope_of_unnamed(pc as u64, address.wrapping_sub(frame) as i64);
+    Some(Unnamed { limit, scope: scope.map(|code| (frame, code)) })
 }
 
 /// The static, thread-local or local variable that holds `address`.
@@ -65,18 +96,20 @@ pub fn declared(address: usize) -> Option<Declared> {
         }
     };
     let range = base + variable.addresses.start as usize..base + variable.addresses.end as usize;
-    Some(Declared { name: variable.name, range, scope: None })
+    let declaration =
+        (area == Area::Image).then_some(Declaration::Global(variable.addresses.start));
+    Some(Declared { name: variable.name, range, scope: None, declaration })
 }
 
-/// The name of the value of `size` bytes at `address`, with its index if it is one of several.
+/// The name of the value of `size` bytes at `address`, with the members and indices that lead to it.
 pub fn element(address: usize, size: usize) -> Option<Arc<str>> {
-    let Declared { name, range, .. } = declared(address)?;
-    let index = if range.len() > size {
-        format!("[{}]", (address - range.start) / size)
-    } else {
-        String::new()
-    };
-    Some(format!("`{name}{index}`").into())
+    let Declared { name, range, declaration, .. } = declared(address)?;
+    let offset = address - range.start;
+    let path = (range.len() > size).then(|| {
+        let path = declaration.and_then(|variable| job().image.debug.path(variable, offset as u64));
+        path.unwrap_or_else(|| format!("[{}]", offset / size))
+    });
+    Some(format!("`{name}{}`", path.unwrap_or_default()).into())
 }
 
 /// A variable that points at `block`, outermost first.

@@ -22,6 +22,11 @@ fn split(operand: &str) -> Option<(Option<i64>, &str)> {
     Some((if offset.is_empty() { Some(0) } else { offset.parse().ok() }, registers))
 }
 
+/// The offset of an operand that counts from the frame pointer alone.
+pub fn frame_offset(operand: &str) -> Option<i64> {
+    split(operand).filter(|(_, registers)| *registers == "%rbp")?.0
+}
+
 impl<'a> Frame<'a> {
     pub fn of<'i, 'text: 'i>(
         instructions: impl Iterator<Item = &'i Instruction<'text>> + Clone,
@@ -71,6 +76,15 @@ impl<'a> Frame<'a> {
         let arrays: Vec<_> =
             (0..=self.starts.len()).filter(|&cell| self.may_be_array(cell)).collect();
         self.reachable.extend(arrays);
+    }
+
+    /// Whether the address of a variable that starts with no value may be taken.
+    pub fn may_lend_unwritten(&self) -> bool {
+        let has_none = |&cell: &usize| {
+            let start = cell.checked_sub(1).map(|index| self.starts[index]);
+            start.map_or(self.starts.is_empty(), |start| !start.is_parameter)
+        };
+        self.is_realigned || self.reachable.iter().any(has_none)
     }
 
     pub fn is_private(&self, operand: &str, len: Option<usize>) -> bool {

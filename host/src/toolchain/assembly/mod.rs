@@ -7,7 +7,12 @@
 //!
 //! A hook takes the address in `rdi`, and pops that register. It changes no other, and no flag.
 //! A `nop` after the call tells it that more than the SSE registers may be in use.
+//!
+//! Other hooks tell the checker where local variables begin, so that it knows their sizes and
+//! which have been given no value.
 
+mod allocations;
+mod blocks;
 mod frame;
 mod instruction;
 mod variables;
@@ -23,8 +28,14 @@ use variables::Start;
 const UNSEEN: &str = "\tpushq %rdi\n\tcall *transom_unseen@GOTPCREL(%rip)\n\tnop\n";
 
 /// Assembly outside a function has no place for a hook, so a constructor tells the checker of it.
-const ASSUMED: &str =
+const UNSEEN_FUNCTIONS: &str =
     "\t.pushsection .init_array, \"aw\"\n\t.p2align 3\n\t.quad transom_assembly\n\t.popsection\n";
+
+/// An ordinary call, in place of the compiler's hook for the start of a function.
+const FRAME: &str = "\tcall *transom_frame@GOTPCREL(%rip)\n";
+
+/// An empty section, by which an object shows that it has these hooks.
+pub(super) const MARK: &str = ".transom_hooks";
 
 /// What a line of the compiler's output is.
 enum Line<'a> {
@@ -32,6 +43,15 @@ enum Line<'a> {
     /// The start of assembly that the programmer wrote, and whether that uses memory.
     Inline(bool),
     Other,
+}
+
+impl<'a> Line<'a> {
+    fn instruction(&self) -> Option<&Instruction<'a>> {
+        match self {
+            Line::Instruction(instruction) => Some(instruction),
+            _ => None,
+        }
+    }
 }
 
 /// `assembly` with hooks. It is in AT&T syntax, from `-O0`, with comments on its DWARF.
@@ -46,8 +66,10 @@ pub(super) fn add_hooks(assembly: &[u8]) -> Vec<u8> {
         first = range.end;
         let starts = function.last().and_then(|line| starts.get(end_label(line)?));
         let starts = starts.map_or(&[][..], Vec::as_slice);
-        rewrite(&lines[range.clone()], &raw[range], starts, &mut output);
+        rewrite(&lines[range.clone()], &raw[range.clone()], starts, &mut output);
+        output.extend(blocks::table(function, &lines[range], starts).bytes());
     }
+    output.extend(format!("\n\t.section {MARK}, \"\", @progbits\n").bytes());
     output
 }
 
@@ -83,18 +105,24 @@ fn classify<'a>(text: &[&'a str]) -> Vec<Line<'a>> {
 
 /// Copies one function, whose variables have these `starts`, with its hooks.
 fn rewrite(lines: &[Line], raw: &[&[u8]], starts: &[Start], output: &mut Vec<u8>) {
-    let instructions = lines.iter().filter_map(|line| match line {
-        Line::Instruction(instruction) => Some(instruction),
-        _ => None,
-    });
+    let instructions = lines.iter().filter_map(Line::instruction);
     let frame = Frame::of(instructions.clone(), starts);
+    // A function that calls nothing makes no window.
+    let mut callees = instructions.clone().filter_map(Instruction::callee);
+    let fills = frame.may_lend_unwritten() && callees.any(|name| !name.starts_with("__tsan_"));
     let mark =
         if instructions.clone().any(Instruction::uses_more_than_sse) { "\tnop\n" } else { "" };
     let (mut has_frame, mut covered, mut is_locked) = (false, Covered::Nothing, false);
-    let updates = updates(lines, &frame);
+    let (updates, allocations) = (updates(lines, &frame), allocations::hooks(lines));
     for (index, (line, raw)) in lines.iter().zip(raw).enumerate() {
         match line {
-            Line::Inline(true) => output.extend(if has_frame { UNSEEN } else { ASSUMED }.bytes()),
+            Line::Inline(true) => {
+                output.extend(if has_frame { UNSEEN } else { UNSEEN_FUNCTIONS }.bytes())
+            }
+            Line::Instruction(instruction) if instruction.callee() == Some("__tsan_func_entry") => {
+                output.extend(if has_frame && fills { FRAME } else { "" }.bytes());
+                continue;
+            }
             Line::Instruction(instruction) if !has_frame => has_frame = instruction.begins_frame(),
             Line::Instruction(instruction) => {
                 if let Some(callee) = instruction.callee() {
@@ -123,6 +151,9 @@ fn rewrite(lines: &[Line], raw: &[&[u8]], starts: &[Start], output: &mut Vec<u8>
             Line::Inline(false) | Line::Other => {}
         }
         output.extend_from_slice(raw);
+        if let Some(hook) = allocations.get(&index) {
+            output.extend(hook.bytes().chain(mark.bytes()));
+        }
     }
 }
 
@@ -192,20 +223,13 @@ impl Covered {
 }
 
 /// Whether this hook of the compiler's says nothing that ours do not.
-fn is_replaced(callee: &str) -> bool {
+pub(super) fn is_replaced(callee: &str) -> bool {
     let Some(name) = callee.strip_prefix("__tsan_") else { return false };
     let name = name.trim_start_matches("unaligned_").trim_start_matches("volatile_");
     ["read", "write", "vptr_read", "func_entry"].iter().any(|start| name.starts_with(start))
 }
 
 fn hook(&Access { operand, writes, repeats, .. }: &Access, len: usize, is_update: bool) -> String {
-    let address = match operand.split_once("(%rsp") {
-        // The push has moved the stack pointer.
-        Some(("", _)) => format!("leaq 8{operand}"),
-        Some(_) => format!("leaq 8+{operand}"),
-        None if operand.contains('(') => format!("leaq {operand}"),
-        None => format!("movabsq ${operand}"),
-    };
     let verb = if is_update {
         "update"
     } else if writes {
@@ -214,7 +238,19 @@ fn hook(&Access { operand, writes, repeats, .. }: &Access, len: usize, is_update
         "load"
     };
     let many = if repeats { "s" } else { "" };
-    format!("\tpushq %rdi\n\t{address}, %rdi\n\tcall *transom_{verb}{many}{len}@GOTPCREL(%rip)\n")
+    hook_with(operand, &format!("{verb}{many}{len}"))
+}
+
+/// A call of the hook `name` with the address of `operand`.
+fn hook_with(operand: &str, name: &str) -> String {
+    let address = match operand.split_once("(%rsp") {
+        // The push has moved the stack pointer.
+        Some(("", _)) => format!("leaq 8{operand}"),
+        Some(_) => format!("leaq 8+{operand}"),
+        None if operand.contains('(') => format!("leaq {operand}"),
+        None => format!("movabsq ${operand}"),
+    };
+    format!("\tpushq %rdi\n\t{address}, %rdi\n\tcall *transom_{name}@GOTPCREL(%rip)\n")
 }
 
 #[cfg(test)]
@@ -238,7 +274,7 @@ mod tests {
         );
         let output = String::from_utf8(add_hooks(text.as_bytes())).unwrap();
         let names =
-            output.lines().filter_map(|line| line.split_once("transom_")?.1.split('@').next());
+            output.lines().filter_map(|line| line.split_once("*transom_")?.1.split('@').next());
         names.map(str::to_owned).collect()
     }
 

@@ -15,6 +15,7 @@ pub struct Start {
     pub offset: i64,
     /// Whether it may be an array or a struct.
     pub has_parts: bool,
+    pub is_parameter: bool,
 }
 
 /// Each function's, in order, by the label that ends it.
@@ -67,7 +68,8 @@ pub fn starts<'a>(lines: &[&'a str]) -> Starts<'a> {
     }
     for (label, offset, entry) in variables {
         let has_parts = !is_scalar(&entries, entry);
-        starts.entry(label).or_default().push(Start { offset, has_parts });
+        let is_parameter = entries.get(&entry).is_some_and(|(tag, _)| *tag == "formal_parameter");
+        starts.entry(label).or_default().push(Start { offset, has_parts, is_parameter });
     }
     starts.values_mut().for_each(|starts| starts.sort_unstable());
     starts
