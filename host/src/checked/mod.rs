@@ -152,6 +152,10 @@ impl Host for Checked {
         memory::heap::window_memory(bytes)
     }
 
+    fn fill_unwritten(&self, part: std::ops::Range<usize>) -> bool {
+        memory::heap::fill_unwritten(part)
+    }
+
     fn variable(&self, address: usize) -> Variable {
         memory::names::variable(address)
     }

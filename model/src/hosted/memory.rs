@@ -50,7 +50,7 @@ pub fn access_from(site: impl FnOnce() -> Site, range: Range<usize>, writes: boo
 /// its next call. They need not be reported, if the host says later which bytes were [`written`].
 pub fn is_calm(range: Range<usize>) -> bool {
     let is_guarded = monitor::with(|monitor| !monitor.me().mutexes.is_empty());
-    !standard::matters(range.clone(), false, is_guarded || is_contested(range))
+    standard::is_calm(range.clone(), is_guarded || is_contested(range))
 }
 
 /// The first byte of `range` that is not known to have been given a value.

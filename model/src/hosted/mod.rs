@@ -56,6 +56,12 @@ pub trait Host: Send + Sync + 'static {
     /// Zeroed memory for a window that the running thread makes.
     fn window_memory(&self, bytes: usize) -> Result<Memory>;
 
+    /// Gives a part of such memory the pattern of unwritten bytes, if it can do so for less than
+    /// storing them costs. Returns whether it has.
+    fn fill_unwritten(&self, _part: std::ops::Range<usize>) -> bool {
+        false
+    }
+
     /// The variable or block that holds `address`.
     fn variable(&self, address: usize) -> Variable;
 

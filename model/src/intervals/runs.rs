@@ -42,12 +42,29 @@ impl<T: Clone + Default + PartialEq> Runs<T> {
         if range.is_empty() {
             return;
         }
-        // The common case: the same range again.
-        if let Some((end, value)) = self.runs.get_mut(&range.start)
-            && *end == range.end
-        {
-            change(range.clone(), value);
-            return self.merge_at(range.start);
+        // The common cases take one search: the same range again, and one that is new.
+        let mut latest = self.runs.range_mut(..range.end).rev();
+        match latest.next() {
+            Some((&start, (end, value))) if (start..*end) == range => {
+                change(range, value);
+                if let Some((_, before)) = latest.next()
+                    && (before.0, &before.1) == (start, value)
+                {
+                    before.0 = *end;
+                    self.runs.remove(&start);
+                }
+                return;
+            }
+            Some((_, (end, _))) if *end > range.start => {}
+            before => {
+                let mut value = T::default();
+                change(range.clone(), &mut value);
+                match before.filter(|(_, before)| (before.0, &before.1) == (range.start, &value)) {
+                    Some((_, before)) => before.0 = range.end,
+                    None => self.insert(range, value),
+                }
+                return;
+            }
         }
         self.split_at(range.start);
         self.split_at(range.end);
@@ -64,10 +81,19 @@ impl<T: Clone + Default + PartialEq> Runs<T> {
 
     /// Gives `range` the default value.
     pub fn clear(&mut self, range: Range<usize>) {
-        self.split_at(range.start);
-        self.split_at(range.end);
-        while let Some((&start, _)) = self.runs.range(range.clone()).next() {
-            self.runs.remove(&start);
+        while let Some((&start, (end, value))) = self.runs.range_mut(..range.end).next_back()
+            && range.start.max(start) < range.end.min(*end)
+        {
+            let tail = (*end > range.end).then(|| (*end, value.clone()));
+            if start < range.start {
+                *end = range.start;
+            } else {
+                self.runs.remove(&start);
+            }
+            self.runs.extend(tail.map(|tail| (range.end, tail)));
+            if start <= range.start {
+                break;
+            }
         }
     }
 

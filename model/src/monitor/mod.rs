@@ -171,6 +171,11 @@ pub fn window_memory(bytes: usize) -> Result<Memory> {
     })
 }
 
+/// See [`Host::fill_unwritten`](crate::hosted::Host::fill_unwritten).
+pub fn host_fills_unwritten(range: Range<usize>) -> bool {
+    with(|monitor| monitor.host.as_ref().is_some_and(|host| host.fill_unwritten(range)))
+}
+
 /// Whether some thread of `rank` is in a call of the library.
 pub fn is_inside_library(rank: Rank) -> bool {
     with(|monitor| {

@@ -34,6 +34,7 @@ impl World {
         start: Start<'_>,
     ) -> Vec<Range<usize>> {
         self.unread.note(range.clone(), new);
+        self.checked.note(range.clone(), new);
         let mut contended = Vec::new();
         for (part, old, clash) in self.shadow.access(range, new, start) {
             if clash != Clash::Contention {

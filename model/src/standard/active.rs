@@ -9,7 +9,7 @@ use super::completion::{self, End};
 use super::gate::{Gate, Opening};
 use super::operation::Issued;
 use super::world::{World, with};
-use crate::finding::{Problem, Role};
+use crate::finding::Problem;
 use crate::kernel::{self, Condition, CounterId, Kind, Reached};
 use crate::{Place, monitor};
 use std::collections::VecDeque;
@@ -51,20 +51,10 @@ impl World {
     /// The call by which `rank` exposes its part, with a check of its `NOSTORE`.
     pub fn opening(&mut self, window: WindowId, rank: Rank, assert: Assert) -> Opening {
         let place = monitor::current_call().0;
-        let side = &self.windows[&window].sides[rank.0];
-        if let Some(part) = side.part.as_ref().filter(|_| assert.contains(Assert::NOSTORE)) {
-            let mut records = self.shadow.records(part.all().addresses()).map(|(_, record)| record);
-            let store = records.find(|record| {
-                let local = record.role != Role::Target && record.act.place.rank == place.rank;
-                local && record.writes && !side.last_synchronised.knows(record.act.issued)
-            });
-            if let Some(store) = store {
-                monitor::report(Problem::false_assertion(
-                    Assert::NOSTORE,
-                    &place,
-                    Some(&store.act.place),
-                ));
-            }
+        if assert.contains(Assert::NOSTORE)
+            && let Some(store) = self.unsynchronised_store(window, rank)
+        {
+            monitor::report(Problem::false_assertion(Assert::NOSTORE, &place, Some(&store)));
         }
         Opening { view: self.me().view.release(), call: Some((place, assert)) }
     }

@@ -21,7 +21,7 @@ impl World {
         let span = memory.all();
         monitor::allocated(id, owner, span.addresses());
         self.shadow.reset(span.addresses(), !uninitialised);
-        if uninitialised {
+        if uninitialised && !monitor::host_fills_unwritten(span.addresses()) {
             static PATTERN: [u8; 1 << 16] = [UNWRITTEN; 1 << 16];
             for start in (0..span.len()).step_by(PATTERN.len()) {
                 let len = PATTERN.len().min(span.len() - start);

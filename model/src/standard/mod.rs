@@ -21,6 +21,7 @@ mod handle;
 mod landing;
 mod matching;
 mod meeting;
+mod nostore;
 mod operation;
 mod passive;
 mod receives;

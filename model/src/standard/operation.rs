@@ -17,6 +17,9 @@ use transom_runtime::backend::{Action, Operation};
 use transom_runtime::memory::{Memory, Sink, Source, Span};
 use transom_runtime::{Rank, WindowId, bits};
 
+/// Looking up so many elements costs less than remembering that none is explored.
+const FEW: usize = 16;
+
 /// An operation between its call and its completion.
 pub struct Issued {
     pub act: Rc<Act>,
@@ -63,6 +66,33 @@ pub fn copy_of(source: Option<Source<'_>>, len: usize) -> SmallVec<[u8; 16]> {
 }
 
 impl World {
+    /// The elements among `bytes` of its target at which an operation lands in steps, as parts of it.
+    fn explored_elements(&mut self, rma: &Rma, bytes: Range<usize>) -> Vec<Range<usize>> {
+        let mut explored = Vec::new();
+        let Some((datatype, _)) = rma.atomic.filter(|_| kernel::explores_any()) else {
+            return explored;
+        };
+        let size = datatype.size();
+        let mut search = |part: Range<usize>| {
+            let (known, first) =
+                (explored.len(), (part.start - bytes.start).next_multiple_of(size));
+            let starts = (first..part.end - bytes.start).step_by(size);
+            let starts = starts.filter(|at| kernel::explores(element_name(rma, bytes.start + at)));
+            explored.extend(starts.map(|at| at..bytes.len().min(at + size)));
+            explored.len() > known
+        };
+        if bytes.len() <= FEW * size {
+            search(bytes.clone());
+        } else {
+            let grid = Some((size, bytes.start % size));
+            let unexplored = &mut self.window(rma.window).sides[rma.target.0].unexplored;
+            unexplored.update(bytes.clone(), |part, known| {
+                *known = grid.filter(|_| *known == grid || !search(part));
+            });
+        }
+        explored
+    }
+
     /// Returns what the call may block for.
     pub fn issue(
         &mut self,
@@ -164,17 +194,9 @@ impl World {
             pieces.push(issued.clone());
         }
 
-        let explored =
-            atomic.filter(|_| kernel::explores_any()).into_iter().flat_map(|(datatype, _)| {
-                let elements = (0..len)
-                    .step_by(datatype.size())
-                    .map(move |at| at..len.min(at + datatype.size()));
-                elements.filter(|element| {
-                    kernel::explores(element_name(issued.rma(), offset + element.start))
-                })
-            });
+        let explored = self.explored_elements(issued.rma(), offset..offset + len);
         let mut from = 0;
-        for element in explored.chain(std::iter::once(len..len)) {
+        for element in explored.into_iter().chain(std::iter::once(len..len)) {
             match (&gate, from..element.start) {
                 (_, plain) if plain.is_empty() => {}
                 (Some(gate), plain) => gate.pass(self, &issued, plain),

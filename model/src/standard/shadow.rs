@@ -332,6 +332,11 @@ impl Shadow {
         self.records.merge_at(range.end);
     }
 
+    /// Nothing can race with what has been done to the bytes.
+    pub fn forget(&mut self, range: Range<usize>) {
+        self.records.clear(range);
+    }
+
     /// The bytes begin a new life.
     pub fn reset(&mut self, range: Range<usize>, written: bool) {
         self.records.clear(range.clone());

@@ -3,9 +3,10 @@
 //! At the runtime level there is no world, and all of this does nothing.
 
 use super::clock::{Stamp, View};
+use super::shadow::Start;
 use super::world::{World, with};
 use crate::finding::{Ending, Misstep, Problem, Role};
-use crate::monitor;
+use crate::{kernel, monitor};
 use std::ops::Range;
 use transom_runtime::Rank;
 
@@ -72,17 +73,42 @@ impl Fork {
     }
 }
 
-/// Whether an access has to be recorded. One that is not `contested` by other threads or ranks
-/// can only meet what is there already. If not, all that it does is done here.
+/// Whether an access has to be recorded. One that is not `contested` by other threads or ranks can
+/// only meet what is there already, and all that comes later is ordered after it. If it meets
+/// nothing, all that it does is done here.
 pub fn matters(range: Range<usize>, writes: bool, contested: bool) -> bool {
     let matters = |world: &mut World| {
-        let matters = contested || world.shadow.records(range.clone()).next().is_some();
-        if writes && !matters {
+        if contested {
+            return true;
+        }
+        let start = Start(&[&world.threads[kernel::current().index()].view]);
+        let (mut has_records, mut is_in_use) = (false, false);
+        for (_, record) in world.shadow.records(range.clone()) {
+            let is_over = record.is_over(start);
+            if matches!(record.role, Role::Free | Role::Gone)
+                || (!is_over && (writes || record.writes))
+            {
+                return true;
+            }
+            (has_records, is_in_use) = (true, is_in_use || !is_over);
+        }
+        if has_records && world.unread.has_any(range.clone()) {
+            return true;
+        }
+        if has_records && !is_in_use {
+            world.shadow.forget(range.clone());
+        }
+        if writes {
             world.shadow.mark_written(range);
         }
-        matters
+        false
     };
     in_world(matters).unwrap_or(false)
+}
+
+/// Whether no load or store of `range` [`matters`].
+pub fn is_calm(range: Range<usize>, contested: bool) -> bool {
+    in_world(|world| !contested && world.shadow.records(range).next().is_none()).unwrap_or(true)
 }
 
 pub fn hosted_access(range: Range<usize>, role: Role, writes: bool) {

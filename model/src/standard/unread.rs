@@ -118,9 +118,15 @@ impl Unread {
         }
     }
 
+    /// Whether an access to the bytes has to be heard of.
+    pub fn has_any(&self, range: Range<usize>) -> bool {
+        !self.results.is_empty() && self.results.overlapping(range).next().is_some()
+    }
+
     /// Whether some of the bytes are a result that may yet be read.
     pub fn holds(&self, range: Range<usize>) -> bool {
-        self.results.overlapping(range).any(|(_, result)| result.replaced.is_none())
+        !self.results.is_empty()
+            && self.results.overlapping(range).any(|(_, result)| result.replaced.is_none())
     }
 
     pub fn allow_for_unseen_loads(&mut self) {

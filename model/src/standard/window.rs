@@ -12,6 +12,7 @@ use super::passive::Lock;
 use super::shadow::{Record, Start};
 use crate::finding::{Ending, Epoch, Problem};
 use crate::hash::hash;
+use crate::intervals::Intervals;
 use crate::{Place, monitor};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -59,6 +60,8 @@ pub struct Side {
     pub locks_held: usize,
     /// By explored element.
     pub landings: FxHashMap<u64, Landings>,
+    /// The bytes of the part in which no element of this size and phase is explored.
+    pub unexplored: Intervals<Option<(usize, usize)>>,
     /// The operations outside any epoch, which the next completing call completes.
     pub strays: Vec<Rc<Issued>>,
 }

@@ -5,6 +5,7 @@ use super::clock::{Stamp, View};
 use super::collectives::Exchange;
 use super::matching::Mailbox;
 use super::meeting::Meeting;
+use super::nostore::Checked;
 use super::operation::Issued;
 use super::receives::Searcher;
 use super::requests::Request;
@@ -67,6 +68,7 @@ pub struct World {
     pub processes: Vec<Process>,
     pub shadow: Shadow,
     pub unread: Unread,
+    pub checked: Checked,
     pub windows: FxHashMap<WindowId, Window>,
     pub meetings: FxHashMap<u64, Meeting>,
     pub exchanges: FxHashMap<u64, Exchange>,

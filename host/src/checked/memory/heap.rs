@@ -223,6 +223,14 @@ pub fn window_memory(bytes: usize) -> transom_runtime::Result<Memory> {
     }
 }
 
+/// Fills `part` of a new window's memory, if that is in a heap. The checker calls this too.
+pub fn fill_unwritten(part: Range<usize>) -> bool {
+    let Some((rank, _)) = job().layout.locate(part.start) else { return false };
+    // SAFETY: `window_memory` has made the block, and the program does not have it yet.
+    unsafe { job().processes[rank.0].heap.patterned.fill(part) };
+    true
+}
+
 /// The live block that starts at `address`. Any other address ends the thread with a finding.
 fn block_at(address: usize) -> (usize, Range<usize>) {
     let thread = me();

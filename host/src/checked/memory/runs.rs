@@ -100,6 +100,8 @@ struct Table {
     /// Addresses at which nothing can race, until the next call.
     calm: Range<usize>,
     granules: Granules,
+    /// Empty, and kept for its capacity.
+    spare: Vec<(Run, Details)>,
 }
 
 thread_local! {
@@ -108,6 +110,7 @@ thread_local! {
         open: Vec::new(),
         calm: 0..0,
         granules: Granules::default(),
+        spare: Vec::new(),
     });
 }
 
@@ -128,8 +131,13 @@ impl Table {
         self.calm = 0..0;
         self.granules.clear();
         let mut open = std::mem::take(&mut self.open);
-        let runs = open.drain(..).map(|index| self.take(index));
-        let runs = runs.filter(|(_, details)| !matches!(details.report, Report::Nothing)).collect();
+        let mut runs = std::mem::take(&mut self.spare);
+        for index in open.drain(..) {
+            let closed = self.take(index);
+            if !matches!(closed.1.report, Report::Nothing) {
+                runs.push(closed);
+            }
+        }
         self.open = open;
         runs
     }
@@ -274,9 +282,11 @@ impl Runs {
 
     /// Hands every run to the checker.
     pub fn flush(&self, thread: &Thread) {
-        for (run, details) in TABLE.with_borrow_mut(Table::take_all) {
+        let mut runs = TABLE.with_borrow_mut(Table::take_all);
+        for (run, details) in runs.drain(..) {
             self.close(thread, &run, details);
         }
+        TABLE.with_borrow_mut(|table| table.spare = runs);
         debugger::handed_over(thread);
     }
 
