@@ -46,7 +46,7 @@ pub enum Level {
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Engine {
-    /// `dpor`, with a tenth of a long search given to `pct`.
+    /// `dpor`, with a part of a long search given to `pct` and to random walks.
     #[default]
     Auto,
     /// Every schedule that differs in effect.
@@ -59,6 +59,8 @@ pub enum Engine {
     Loom,
     /// Every schedule, with no reduction. The oracle for `dpor`, for tiny programs.
     Enumerate,
+    /// Every order of threads, by shuttle's depth-first scheduler. A baseline for `dpor`.
+    Dfs,
 }
 
 /// How the `shm` transport reaches the memory of created and dynamic windows. A real job mixes all

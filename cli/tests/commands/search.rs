@@ -14,7 +14,7 @@ const ENDLESS: &str = "\
     for round in 0..20 {
         fetch_and_op counter @ 0, sum 1 -> drawn
         flush counter @ 0
-        assert !bug || round != 0 || rank != 3 || drawn != 0
+        assert drawn != 0 || round != 0 || rank != 3 || !bug
     }
     unlock_all counter
 ";
@@ -61,6 +61,27 @@ fn workers_come_to_the_verdict_of_one() {
 #[test]
 fn an_early_bug_is_found_in_a_search_that_cannot_end() {
     let report = Sandbox::with(ENDLESS).json("check a.rma -D bug --jobs 2", "failed", 1);
+    assert_eq!(report["findings"][0]["kind"], "assertion");
+}
+
+#[test]
+fn so_is_one_that_needs_more_early_switches_than_pct_makes() {
+    let scenario = "\
+        ranks 1
+        buffer turns: u64
+        buffer order: u64
+        mutex m
+        parallel t in 0..3 {
+            for round in 0..50 {
+                critical m {
+                    if turns < 5 { order = 10 * order + t + 1 }
+                    turns = turns + 1
+                }
+            }
+        }
+        assert order != 21321
+    ";
+    let report = Sandbox::with(scenario).json("check a.rma", "failed", 1);
     assert_eq!(report["findings"][0]["kind"], "assertion");
 }
 

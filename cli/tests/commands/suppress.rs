@@ -47,7 +47,7 @@ fn a_suppressed_race_hides_no_assertion() {
 #[test]
 fn a_suppressed_race_does_not_shorten_the_search() {
     let tickets = "window t: u64[1]\nbuffer b: u64\nlock_all t\nfetch_and_op t[0] @ 0, sum 1 -> b\n\
-                   unlock_all t\nlet work = 0\nfor i in 0..8000 { work += i }\n";
+                   unlock_all t\nlet work = b\nfor i in 0..8000 { work += i }\n";
     let sandbox = with_entries(Sandbox::with(format!("{RACE}{tickets}")), "rule=race");
     let executions = |options, verdict, status| {
         sandbox.json(&format!("check a.rma -n 4 --engine dpor {options}"), verdict, status)

@@ -12,16 +12,21 @@ pub struct Enumerate {
     stack: Vec<Vec<Choice>>,
 }
 
+/// A step that is taken as soon as it can be.
+pub fn quiet_choice(kernel: &Kernel) -> Option<Choice> {
+    kernel.certain().find(|choice| match kernel.kind(choice.actor) {
+        Some(Kind::Access(accesses)) if accesses.is_empty() => true,
+        Some(Kind::MayBlock(_)) => true,
+        _ => kernel.actors[choice.actor.index()].quiet,
+    })
+}
+
 impl Enumerate {
     /// Returns `None` if the program does not repeat what it did before.
     pub fn choose(&mut self, kernel: &Kernel) -> Option<Choice> {
         let depth = kernel.trace.events.len() - 1;
         if depth == self.stack.len() {
-            let quiet = kernel.certain().find(|choice| match kernel.kind(choice.actor) {
-                Some(Kind::Access(accesses)) if accesses.is_empty() => true,
-                Some(Kind::MayBlock(_)) => true,
-                _ => kernel.actors[choice.actor.index()].quiet,
-            });
+            let quiet = quiet_choice(kernel);
             self.stack.push(quiet.map_or_else(|| kernel.choices(), |choice| vec![choice]));
         }
         self.stack[depth].last().copied().filter(|&choice| kernel.allows(choice))

@@ -1,14 +1,16 @@
 //! Drives the kernel through the search of one level.
 
+use super::dfs::Dfs;
 use super::dpor::{Dpor, Next};
 use super::enumerate::Enumerate;
 use super::groups::Groups;
 use super::order::GaveUp;
-use super::outlook::Outlook;
 use super::parallel::{self, Link};
 use super::sample::Sampler;
+use super::shares::{Sample, Shares};
 use super::shrink::shrink;
 use super::tally::{Ending, Tally, Task};
+use super::walk::Walk;
 use crate::hash::hash;
 use crate::kernel::{self, ActorId, Choice, Driver, Kernel, Kind, Plan, Poll, Stop};
 use crate::monitor::{self, Machine, Ties};
@@ -18,7 +20,7 @@ use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// After its first finding the search goes on for so much work, in case there are others. It is
 /// counted, not timed, so that the same findings come out on every machine.
@@ -27,10 +29,6 @@ const AFTERMATH: u64 = 400_000;
 /// What starting an execution costs, in steps.
 pub const EXECUTION_WORK: u64 = 100;
 
-/// `auto` samples nothing for so long, and then for one part in `SAMPLING_SHARE` of the time.
-const HEAD_START: Duration = Duration::from_secs(1);
-const SAMPLING_SHARE: u32 = 10;
-
 /// A search is shared only after so long, since starting workers has a cost.
 const ALONE: Duration = Duration::from_millis(200);
 
@@ -38,7 +36,9 @@ const ALONE: Duration = Duration::from_millis(200);
 enum Chooser {
     Dpor,
     Enumerate,
+    Dfs,
     Sampler,
+    Walk,
     /// Leads to a cut at which a library that blocks may hang, by the actors' names.
     Confirm(VecDeque<(u64, u32)>),
 }
@@ -52,7 +52,9 @@ pub struct Explorer {
     pub dpor: Dpor,
     pub groups: Groups,
     enumerate: Enumerate,
+    dfs: Dfs,
     sampler: Sampler,
+    walk: Walk,
     chooser: Chooser,
     pub to_confirm: Option<VecDeque<(u64, u32)>>,
     /// A way to a possible hang could not be followed, so that hang is not ruled out.
@@ -62,9 +64,7 @@ pub struct Explorer {
     next_survey: u64,
     /// The work since the first finding, by the exhaustive engine and by the sampler.
     aftermath: [u64; 2],
-    began: Instant,
-    sampling: Duration,
-    sample_began: Instant,
+    shares: Shares,
 }
 
 pub fn search(task: Task) -> Tally {
@@ -89,7 +89,7 @@ pub fn work(task: Task, link: Link) {
 fn drive(task: Task, link: Option<Link>) -> Explorer {
     let Settings { engine, seed, shard, .. } = task.settings;
     let seed = hash((seed, shard.map(|shard| shard.index)));
-    let program = task.program.clone();
+    let (program, shares) = (task.program.clone(), Shares::new(task.settings.time_limit));
     let apart =
         task.runtime.is_none() && matches!(engine, Engine::Auto | Engine::Dpor | Engine::Loom);
     let explorer = Rc::new(RefCell::new(Explorer {
@@ -101,16 +101,16 @@ fn drive(task: Task, link: Option<Link>) -> Explorer {
         learned: Rc::default(),
         dpor: Dpor::default(),
         enumerate: Enumerate::default(),
+        dfs: Dfs::default(),
         sampler: if engine == Engine::Random { Sampler::random(seed) } else { Sampler::pct(seed) },
+        walk: Walk::new(seed),
         chooser: Chooser::Dpor,
         to_confirm: None,
         unconfirmed: false,
         samples: 0,
         next_survey: 1,
         aftermath: [0; 2],
-        began: Instant::now(),
-        sampling: Duration::ZERO,
-        sample_began: Instant::now(),
+        shares,
     }));
     kernel::run(explorer.clone(), move || monitor::run_ranks(&program));
     let mut explorer = Rc::into_inner(explorer).expect("the kernel has let go").into_inner();
@@ -137,7 +137,7 @@ impl Explorer {
     /// Workers search as one group.
     fn is_better_shared(&self) -> bool {
         let Settings { engine, jobs, outcomes, .. } = self.task.settings;
-        let is_long = || self.tally.executions > 1 && (outcomes || self.began.elapsed() >= ALONE);
+        let is_long = || self.tally.executions > 1 && (outcomes || self.shares.elapsed() >= ALONE);
         let is_clean =
             self.tally.findings.is_empty() && self.to_confirm.is_none() && !self.unconfirmed;
         jobs.get() > 1
@@ -170,12 +170,17 @@ impl Explorer {
             }
             Engine::Pct | Engine::Random => (!sampled).then_some(Chooser::Sampler),
             Engine::Enumerate => (!searched).then_some(Chooser::Enumerate),
+            Engine::Dfs if !self.dfs.advance() => {
+                return Err(Ending::Bounded("`dfs` tries only the orders of threads".to_owned()));
+            }
+            Engine::Dfs => (!searched).then_some(Chooser::Dfs),
             Engine::Dpor => (!searched).then_some(Chooser::Dpor),
             Engine::Auto | Engine::Loom if searched => (!sampled).then_some(Chooser::Sampler),
-            Engine::Auto | Engine::Loom => {
-                let due = self.began.elapsed().saturating_sub(HEAD_START) / SAMPLING_SHARE;
-                Some(if self.sampling < due { Chooser::Sampler } else { Chooser::Dpor })
-            }
+            Engine::Auto | Engine::Loom => Some(match self.shares.next(self.tally.executions) {
+                Some(Sample::Pct) => Chooser::Sampler,
+                Some(Sample::Walk) => Chooser::Walk,
+                None => Chooser::Dpor,
+            }),
         };
         self.task.limit(self.tally.executions).map_or(chooser.ok_or(Ending::Enough), Err)
     }
@@ -191,9 +196,9 @@ impl Explorer {
             None => Rc::make_mut(&mut self.learned).extend(names),
         }
         self.unconfirmed = false;
-        self.tally.start_again();
-        (self.dpor, self.enumerate, self.exhausted) =
-            (Dpor::default(), Enumerate::default(), self.link.is_some());
+        self.tally.bounds.forget_cuts();
+        (self.dpor, self.enumerate, self.dfs) = Default::default();
+        self.exhausted = self.link.is_some();
     }
 
     fn analyse(&mut self, kernel: &Kernel, ties: Ties, whole: bool) -> Result<(), Ending> {
@@ -222,7 +227,7 @@ impl Explorer {
         self.to_confirm = hang.map(|steps| steps.into_iter().map(by_name).collect());
         if kernel.plan.locate.is_some() {
             self.next_survey = self.tally.executions + self.tally.executions / 8;
-            self.tally.outlook = Outlook::new(self.tally.executions, self.dpor.forks(kernel));
+            self.tally.outlook.survey(self.tally.executions, self.dpor.forks(kernel));
         }
         match next {
             Next::Continue => {}
@@ -267,7 +272,11 @@ impl Explorer {
             (None, Chooser::Dpor) => self.analyse(kernel, ties, whole)?,
             (None, Chooser::Enumerate) => self.exhausted = !self.enumerate.advance(),
             (None, Chooser::Sampler) => self.samples += 1,
-            (None, Chooser::Confirm(_)) => {}
+            // The orders of groups and of regions add up, and the walk would multiply them.
+            (None, Chooser::Walk)
+                if self.groups.count() > 1 || !kernel.trace.regions.is_empty() => {}
+            (None, Chooser::Walk) => self.tally.outlook.walked = self.walk.magnitude(),
+            (None, Chooser::Dfs | Chooser::Confirm(_)) => {}
         }
         Ok(())
     }
@@ -288,10 +297,12 @@ impl Driver for Explorer {
             return None;
         }
         self.chooser = self.next_chooser().map_err(|ending| self.tally.end(ending)).ok()?;
-        if let Chooser::Sampler = self.chooser {
-            self.sampler.begin();
-            self.sample_began = Instant::now();
+        match self.chooser {
+            Chooser::Sampler => self.sampler.begin(),
+            Chooser::Walk => self.walk.begin(),
+            _ => {}
         }
+        self.shares.begin();
         monitor::begin(self.task.setup(Machine::Sim));
         let Settings { engine, step_limit, outcomes, .. } = self.task.settings;
         // A sample that is compared with `dpor` should share none of its assumptions.
@@ -309,7 +320,9 @@ impl Driver for Explorer {
         match &mut self.chooser {
             Chooser::Dpor => self.dpor.choose(kernel, usual),
             Chooser::Enumerate => self.enumerate.choose(kernel),
+            Chooser::Dfs => Some(self.dfs.choose(kernel, usual)),
             Chooser::Sampler => Some(self.sampler.choose(kernel)),
+            Chooser::Walk => Some(self.walk.choose(kernel, usual)),
             Chooser::Confirm(steps) => match steps.pop_front() {
                 Some((name, alternative)) => {
                     let actor = kernel.actors.iter().position(|actor| actor.name == name);
@@ -342,15 +355,17 @@ impl Driver for Explorer {
     fn end(&mut self, kernel: &Kernel) {
         self.tally.executions += 1;
         self.tally.steps += kernel.trace.events.len() as u64;
-        let sampled = matches!(self.chooser, Chooser::Sampler);
-        if sampled {
-            self.sampling += self.sample_began.elapsed();
-        }
+        let sample = match self.chooser {
+            Chooser::Sampler => Some(Sample::Pct),
+            Chooser::Walk => Some(Sample::Walk),
+            _ => None,
+        };
         if let Err(ending) = self.conclude(kernel) {
             self.tally.end(ending);
         }
+        self.shares.end(sample, self.tally.executions, self.tally.outlook.walked);
         if !self.tally.findings.is_empty() && !self.task.settings.outcomes {
-            self.aftermath[usize::from(sampled)] += kernel.work + EXECUTION_WORK;
+            self.aftermath[usize::from(sample.is_some())] += kernel.work + EXECUTION_WORK;
         }
     }
 }

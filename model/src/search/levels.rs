@@ -96,25 +96,20 @@ fn check_levels(program: &Program, settings: Settings, began: Instant) -> Report
     let deep = settings.effective_level() == Level::Runtime;
     let deadline = began.checked_add(if deep { time_limit / 2 } else { time_limit });
     let mut task = Task { program: program.clone(), settings, runtime: None, deadline };
-    if program.own_protocol().is_some() {
-        task.runtime =
-            Some(Runtime { transport, depths, nodes, route, fault, program_is_valid: false });
-        task.deadline = began.checked_add(time_limit);
-        return summarise(&task, vec![search_runtime(&task)]);
+    let mut tallies = Vec::new();
+    if program.own_protocol().is_none() {
+        let mut program_level = task.clone();
+        if deep && matches!(engine, Engine::Enumerate | Engine::Dfs) {
+            program_level.settings.engine = Engine::Dpor;
+        }
+        tallies.push(explorer::search(program_level));
     }
-    let mut program_level = task.clone();
-    if deep && engine == Engine::Enumerate {
-        program_level.settings.engine = Engine::Dpor;
-    }
-    let mut tallies = vec![explorer::search(program_level)];
-    let first = &tallies[0];
-    let broke = matches!(first.ending, Some(Ending::Refused(_) | Ending::Internal(_)));
-    if deep && !broke && (first.findings.is_empty() || outcomes) {
-        let program_is_valid = first.ending == Some(Ending::Exhausted)
-            && first.findings.is_empty()
-            && first.cut.is_empty()
-            && first.bounds.is_empty()
-            && first.worded.is_empty();
+    let goes_on = |first: &Tally| {
+        let broke = matches!(first.ending, Some(Ending::Refused(_) | Ending::Internal(_)));
+        deep && !broke && (first.findings.is_empty() || outcomes)
+    };
+    if tallies.first().is_none_or(goes_on) {
+        let program_is_valid = tallies.first().is_some_and(Tally::is_verified);
         task.runtime = Some(Runtime { transport, depths, nodes, route, fault, program_is_valid });
         task.deadline = began.checked_add(time_limit);
         tallies.push(search_runtime(&task));
@@ -163,7 +158,7 @@ pub fn summarise(task: &Task, tallies: Vec<Tally>) -> Report {
         if verdict == Verdict::Inconclusive && tally.findings.is_empty() {
             report.reasons.extend(tally.outlook.advice(task.program.ranks, &mut files));
         }
-        for remark in tally.remarks(&mut files) {
+        for remark in tally.bounds.sentences() {
             lower(&mut report, Verdict::Bounded, Some(remark));
         }
         if !tally.findings.is_empty() {

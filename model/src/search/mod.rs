@@ -1,6 +1,8 @@
 //! Decides which executions to run, and what they add up to.
 
+mod bounds;
 mod cuts;
+mod dfs;
 mod dpor;
 mod enumerate;
 mod explorer;
@@ -13,11 +15,13 @@ mod outlook;
 mod parallel;
 mod replay;
 mod sample;
+mod shares;
 mod shrink;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod thresholds;
+mod walk;
 
 pub use levels::explore;
 pub use replay::replay;

@@ -17,15 +17,17 @@ pub struct Fork<'a> {
 
 #[derive(Default)]
 pub struct Outlook {
-    /// The decimal logarithm of the estimated count of executions.
-    pub magnitude: f64,
+    /// Decimal logarithms of the count of executions, by the search's own estimate and by that of
+    /// the random walks. The first knows only the races that have been met so far.
+    surveyed: f64,
+    pub walked: f64,
     /// The most branching first.
     lines: Vec<Site>,
 }
 
 impl Outlook {
     /// Takes the branches of each fork to be equally large, as Knuth's estimate of a tree does.
-    pub fn new<'a>(executions: u64, forks: impl Iterator<Item = Fork<'a>>) -> Outlook {
+    pub fn survey<'a>(&mut self, executions: u64, forks: impl Iterator<Item = Fork<'a>>) {
         let mut counts = FxHashMap::<&Site, usize>::default();
         // The share of the tree that is finished is `share` / 10^`lead`.
         let (mut lead, mut share, mut scale) = (0.0, 0.0, 1.0);
@@ -40,8 +42,12 @@ impl Outlook {
         }
         let mut lines: Vec<_> = counts.into_iter().collect();
         lines.sort_by_key(|&(site, count)| (std::cmp::Reverse(count), site));
-        let magnitude = (executions as f64 / (share + scale).min(1.0)).log10() + lead;
-        Outlook { magnitude, lines: lines.into_iter().map(|(site, _)| site.clone()).collect() }
+        self.surveyed = (executions as f64 / (share + scale).min(1.0)).log10() + lead;
+        self.lines = lines.into_iter().map(|(site, _)| site.clone()).collect();
+    }
+
+    pub fn magnitude(&self) -> f64 {
+        self.surveyed.max(self.walked)
     }
 
     /// The sentences for the report on a search of `ranks` that has met a limit.
@@ -60,7 +66,7 @@ impl Outlook {
             _ => format!("`-n {}`", ranks.div_ceil(2)),
         };
         vec![
-            format!("the whole search may take about 10^{:.0} executions", self.magnitude.ceil()),
+            format!("the whole search may take about 10^{:.0} executions", self.magnitude().ceil()),
             format!("it branches most at {}", lines.join(", ")),
             format!("try fewer rounds of those lines, or {fewer}"),
         ]

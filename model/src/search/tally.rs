@@ -1,12 +1,13 @@
 //! What the executions of one level have shown so far.
 
+use super::bounds::Bounds;
 use crate::finding::{Problem, describe};
 use crate::monitor::{Found, Machine, Observed, Setup};
 use crate::report::Files;
 use crate::token::{Runtime, Schedule};
-use crate::{Filter, Finding, Program, Progress, Settings, Site, Token, Watcher};
+use crate::{Filter, Finding, Program, Progress, Settings, Token, Watcher};
 use rustc_hash::FxHashSet;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
@@ -100,10 +101,7 @@ pub struct Tally {
     pub outlook: super::outlook::Outlook,
     pub executions: u64,
     pub steps: u64,
-    pub cut: BTreeSet<Site>,
-    pub bounds: BTreeMap<String, Site>,
-    /// The cuts and bounds that workers have met, in words.
-    pub worded: BTreeSet<String>,
+    pub bounds: Bounds,
     next_progress: Option<Instant>,
     pub outcomes: BTreeSet<u64>,
     pub ending: Option<Ending>,
@@ -118,10 +116,9 @@ impl Tally {
             self.has_hang |= matches!(found.problem, Problem::Stuck { .. });
             self.findings.push(task.finding(found, &observed, schedule()));
         }
-        self.cut.extend(observed.cut);
-        for (does, site) in observed.bounds {
-            self.bounds.entry(does).or_insert(site);
-        }
+        let source = task.program.source.as_ref();
+        observed.cut.iter().for_each(|site| self.bounds.cut(site, source));
+        observed.bounds.into_iter().for_each(|(does, site)| self.bounds.add(does, &site, source));
         if let Some((site, does)) = observed.refused {
             self.end(Ending::Refused(format!("{} {does}", Files::new(None).locate(&site))));
         }
@@ -155,29 +152,14 @@ impl Tally {
         let rule = finding.diagnostic.rule;
         let does =
             format!("breaks `{rule}`, which is suppressed; not all that may follow is tried");
-        self.bounds.entry(does).or_insert(label.place.site.clone());
+        self.bounds.add(does, &label.place.site, task.program.source.as_ref());
         self.set_aside.push(finding.schedule);
         self.suppressed.insert(found.identity)
     }
 
-    /// The search starts again. A loop that was cut may just have turned out to end by itself.
-    pub fn start_again(&mut self) {
-        self.cut.clear();
-        self.worded.clear();
-    }
-
-    /// Each thing that keeps the search from covering every schedule.
-    pub fn remarks(&self, files: &mut Files) -> Vec<String> {
-        let mut remarks = Vec::new();
-        for position in self.cut.iter().map(|site| files.locate(site)) {
-            remarks.push(format!(
-                "the loop at {position} may count its polls, and was cut after three failures"
-            ));
-        }
-        remarks.extend(
-            self.bounds.iter().map(|(does, site)| format!("{} {does}", files.locate(site))),
-        );
-        remarks.into_iter().chain(self.worded.iter().cloned()).collect()
+    /// Whether every schedule has been covered, and none is faulty.
+    pub fn is_verified(&self) -> bool {
+        self.ending == Some(Ending::Exhausted) && self.findings.is_empty() && self.bounds.is_empty()
     }
 
     pub fn show_progress(&mut self, task: &Task) {
@@ -185,7 +167,7 @@ impl Tally {
         let now = Instant::now();
         if *self.next_progress.get_or_insert(now + PROGRESS_EVERY) <= now {
             self.next_progress = Some(now + PROGRESS_EVERY);
-            let magnitude = self.outlook.magnitude.max((self.executions as f64).log10());
+            let magnitude = self.outlook.magnitude().max((self.executions as f64).log10());
             watcher(Progress { executions: self.executions, magnitude });
         }
     }

@@ -190,20 +190,26 @@ impl Coordinator<'_> {
                 (self.round, self.waiting) =
                     (self.round + 1, BTreeMap::from([((0, 0), Job::default())]));
                 self.made.clear();
-                self.tally.start_again();
+                self.tally.bounds.forget_cuts();
                 self.nudge_all(&Nudge::Drop(self.round));
             }
             News::Learned(_) => {}
             News::Found(token) => self.found.push(token),
             News::SetAside(token) => self.tally.set_aside.push(token),
-            News::Work { executions, steps } => {
+            News::Work { executions, steps, walked } => {
+                if walked > 0.0 {
+                    self.tally.outlook.walked = walked;
+                }
                 let before = std::mem::replace(&mut worker.work, (executions, steps));
                 self.tally.executions += executions - before.0;
                 self.tally.steps += steps - before.1;
             }
-            News::Done { remarks, outcomes, ending } => {
+            News::Done { mut bounds, outcomes, ending } => {
                 worker.is_busy = false;
-                self.tally.worded.extend(remarks.into_iter().filter(|_| counts));
+                if !counts {
+                    bounds.forget_cuts();
+                }
+                self.tally.bounds.merge(bounds);
                 self.tally.outcomes.extend(outcomes);
                 return ending;
             }

@@ -12,6 +12,7 @@ mod worker;
 pub use coordinator::share;
 pub use worker::Link;
 
+use super::bounds::Bounds;
 use super::dpor::Job;
 use super::tally::Ending;
 use crate::Token;
@@ -48,10 +49,12 @@ enum News {
     Work {
         executions: u64,
         steps: u64,
+        /// What its random walks make of the size of the search.
+        walked: f64,
     },
     /// Its job is over, with these bounds and outcomes, and perhaps the whole search is.
     Done {
-        remarks: Vec<String>,
+        bounds: Bounds,
         outcomes: Vec<u64>,
         ending: Option<Ending>,
     },

@@ -1,7 +1,6 @@
 //! What a worker does between two executions.
 
 use super::{News, Nudge, Order, receive, send};
-use crate::report::Files;
 use crate::search::dpor::Dpor;
 use crate::search::explorer::Explorer;
 use crate::search::tally::Ending;
@@ -78,7 +77,7 @@ impl Explorer {
         link.findings_told = self.tally.findings.len();
         if at_once || link.last_pulse.elapsed() >= PULSE {
             let (executions, steps) = (self.tally.executions, self.tally.steps);
-            link.tell(News::Work { executions, steps });
+            link.tell(News::Work { executions, steps, walked: self.tally.outlook.walked });
             link.last_pulse = Instant::now();
         }
     }
@@ -87,10 +86,8 @@ impl Explorer {
     pub(in crate::search) fn end_job(&mut self, ending: Option<Ending>) {
         self.pulse(true);
         let Some(link) = self.link.as_mut().filter(|link| link.round.is_some()) else { return };
-        let remarks = self.tally.remarks(&mut Files::new(self.task.program.source.as_ref()));
-        self.tally.cut.clear();
         link.tell(News::Done {
-            remarks,
+            bounds: std::mem::take(&mut self.tally.bounds),
             outcomes: self.groups.outcomes().into_iter().collect(),
             ending,
         });
