@@ -5,7 +5,7 @@
 //! It leaves nothing on that stack but its return address, since what lies in a dead register may
 //! be the checker's, and differ from one execution to the next.
 
-use super::imports::{Binding, call, light};
+use super::imports::{Binding, call};
 use super::memory::granules::{self, GRANULE, GRANULES};
 use super::memory::runs::{self, Run, Runs};
 use super::memory::{arrays, loans, unwritten};
@@ -20,10 +20,9 @@ const WRITES: usize = 1 << 8;
 const REPEATS: usize = 1 << 9;
 /// The instructions up to the next hook update the bytes atomically.
 const ATOMIC: usize = 1 << 10;
-/// It is no access: the stack is about to grow by a size, or has grown or shrunk to an address.
-const SIZE: usize = REPEATS | 1 << 11;
-const GROWN: usize = REPEATS | 1 << 12;
-const SHRUNK: usize = REPEATS | 1 << 13;
+/// It is no access: the stack has grown or shrunk to the address.
+const GROWN: usize = REPEATS | 1 << 11;
+const SHRUNK: usize = REPEATS | 1 << 12;
 
 pub fn lookup(name: &str) -> Option<Binding> {
     macro_rules! sized {
@@ -44,10 +43,10 @@ pub fn lookup(name: &str) -> Option<Binding> {
         "stores" => sized!(len, REPEATS | WRITES, 1 2 4 8),
         "update" => sized!(len, ATOMIC, 1 2 4 8),
         "unseen" => hook::<REPEATS> as *const (),
-        "size" => hook::<SIZE> as *const (),
+        "size" => arrays::size_follows as *const (),
         "grown" => hook::<GROWN> as *const (),
         "shrunk" => hook::<SHRUNK> as *const (),
-        "frame" => return Some(light!(unwritten::frame_begins)),
+        "frame" => unwritten::frame_begins as *const (),
         "assembly" => return Some(call!(has_assembly)),
         _ => return None,
     } as usize))
@@ -173,7 +172,6 @@ unsafe extern "C" fn hook<const HOW: usize>() {
 pub extern "C-unwind" fn missed(address: usize, count: usize, how: usize) {
     let (thread, len) = (current(), how % WRITES);
     match how {
-        SIZE => return arrays::size_follows(thread, address),
         GROWN => return arrays::grown(thread, address),
         SHRUNK => return arrays::shrunk(thread, address),
         _ => {}

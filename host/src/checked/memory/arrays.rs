@@ -5,10 +5,11 @@
 
 use super::names::Declared;
 use super::{loans, unwritten};
-use crate::checked::job;
 use crate::checked::sites::{self, Activation};
 use crate::checked::thread::Thread;
+use crate::checked::{job, switch};
 use std::cell::{Cell, RefCell};
+use std::mem::offset_of;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -60,12 +61,24 @@ impl Arrays {
     }
 }
 
-/// `thread` is about to take so many bytes of its stack.
-pub fn size_follows(thread: &Thread, size: usize) {
-    thread.loans.arrays.size.set(size);
+/// The hook that says how many bytes of its stack the thread is about to take.
+#[unsafe(naked)]
+pub unsafe extern "C" fn size_follows() {
+    std::arch::naked_asm!(
+        "mov [rip + {saved}], rax",
+        "mov rax, [rip + {current}]",
+        "mov [rax + {size}], rdi",
+        "mov rax, [rip + {saved}]",
+        "mov rdi, [rsp + 8]",
+        "mov qword ptr [rsp + 8], 0",
+        "ret 8",
+        saved = sym switch::SAVED,
+        current = sym switch::CURRENT,
+        size = const offset_of!(Thread, loans.arrays.size),
+    )
 }
 
-/// It has taken them, at `start`.
+/// `thread` has taken them, at `start`.
 pub fn grown(thread: &Thread, start: usize) {
     let (arrays, size) = (&thread.loans.arrays, thread.loans.arrays.size.get());
     let Some(by) = sites::activations(thread).next() else { return };

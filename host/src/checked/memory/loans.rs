@@ -25,6 +25,7 @@ pub struct Loans {
     /// The lent variables that have ended while a window held them, so that a finding can name them.
     ended: RefCell<BTreeMap<usize, (usize, Arc<str>)>>,
     pub arrays: Arrays,
+    pub calls: unwritten::Calls,
 }
 
 struct Loan {
@@ -42,6 +43,7 @@ impl Loans {
         self.open.take();
         self.ended.take();
         self.arrays.clear();
+        self.calls.clear();
         self.hull.set((0, 0));
     }
 

@@ -7,7 +7,10 @@
 use super::names::range_of;
 use super::runs::contents;
 use crate::checked::thread::{Thread, current};
-use crate::checked::{job, sites};
+use crate::checked::{job, sites, switch};
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::mem::offset_of;
 use std::ops::Range;
 use transom_model::hosted;
 
@@ -19,6 +22,46 @@ const FILLED: usize = 16 << 10;
 
 static FILLING: [[u8; WORD]; FILLED / WORD + 1] = [PATTERN; FILLED / WORD + 1];
 
+/// Nor are more calls of a function by one thread, so that an inner loop keeps its speed.
+const CALLS: u32 = 256;
+
+const SLOTS: usize = 128;
+
+/// How often a thread has called each function, by the return address of its hook.
+pub struct Calls {
+    counts: RefCell<FxHashMap<usize, u32>>,
+    /// Some whose frames are no longer filled, for the hook to look up.
+    busy: [Cell<usize>; SLOTS],
+}
+
+impl Default for Calls {
+    fn default() -> Calls {
+        Calls { counts: RefCell::default(), busy: [const { Cell::new(0) }; SLOTS] }
+    }
+}
+
+impl Calls {
+    pub fn clear(&self) {
+        self.counts.borrow_mut().drain().for_each(|(pc, _)| self.slot(pc).set(0));
+    }
+
+    fn slot(&self, pc: usize) -> &Cell<usize> {
+        &self.busy[pc / size_of::<usize>() % SLOTS]
+    }
+
+    /// Counts a call, and returns whether it is one too many.
+    fn is_busy(&self, pc: usize) -> bool {
+        let mut counts = self.counts.borrow_mut();
+        let count = counts.entry(pc).or_default();
+        if *count == CALLS {
+            self.slot(pc).set(pc);
+            return true;
+        }
+        *count += 1;
+        false
+    }
+}
+
 /// `range` of the stack of `thread`, which is running, is a new variable.
 pub fn fill(thread: &Thread, range: Range<usize>) {
     thread.note_depth();
@@ -28,8 +71,31 @@ pub fn fill(thread: &Thread, range: Range<usize>) {
 }
 
 /// A function has made its frame, and has stored only its parameters there.
-pub extern "C-unwind" fn frame_begins() {
+#[unsafe(naked)]
+pub unsafe extern "C" fn frame_begins() {
+    std::arch::naked_asm!(
+        "mov r10, [rip + {current}]",
+        "mov rax, [rsp]",
+        "mov r11d, eax",
+        "and r11d, {index}",
+        "cmp rax, [r10 + r11 + {busy}]",
+        "jne 2f",
+        "ret",
+        "2: lea r11, [rip + {fill_frame}]",
+        "jmp {plain}",
+        current = sym switch::CURRENT,
+        index = const (SLOTS - 1) * size_of::<usize>(),
+        busy = const offset_of!(Thread, loans.calls.busy),
+        fill_frame = sym fill_frame,
+        plain = sym switch::plain,
+    )
+}
+
+extern "C-unwind" fn fill_frame() {
     let thread = current();
+    if thread.loans.calls.is_busy(thread.registers.get().pc) {
+        return;
+    }
     let Some(call) = sites::activations(thread).next() else { return };
     for local in job().image.debug.locals(call.pc as u64).iter() {
         let range = range_of(local, call);

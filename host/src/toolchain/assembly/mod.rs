@@ -107,13 +107,15 @@ fn classify<'a>(text: &[&'a str]) -> Vec<Line<'a>> {
 fn rewrite(lines: &[Line], raw: &[&[u8]], starts: &[Start], output: &mut Vec<u8>) {
     let instructions = lines.iter().filter_map(Line::instruction);
     let frame = Frame::of(instructions.clone(), starts);
-    // A function that calls nothing makes no window.
+    // A function that calls nothing gives MPI none of its memory.
     let mut callees = instructions.clone().filter_map(Instruction::callee);
-    let fills = frame.may_lend_unwritten() && callees.any(|name| !name.starts_with("__tsan_"));
+    let calls = callees.any(|name| !name.starts_with("__tsan_"));
+    let fills = calls && frame.may_lend_unwritten();
+    let allocations = allocations::hooks(if calls { lines } else { &[] });
     let mark =
         if instructions.clone().any(Instruction::uses_more_than_sse) { "\tnop\n" } else { "" };
     let (mut has_frame, mut covered, mut is_locked) = (false, Covered::Nothing, false);
-    let (updates, allocations) = (updates(lines, &frame), allocations::hooks(lines));
+    let updates = updates(lines, &frame);
     for (index, (line, raw)) in lines.iter().zip(raw).enumerate() {
         match line {
             Line::Inline(true) => {

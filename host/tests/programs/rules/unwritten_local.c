@@ -36,8 +36,18 @@ static void count_in_locals(int parameter, int broken)
     }
 }
 
+static int copy_of(int value)
+{
+    int copy;
+    memcpy(&copy, &value, sizeof copy);
+    return copy;
+}
+
 static void test(void)
 {
+    // A busy function does not keep the locals of others from being watched.
+    for (int call = 0; call < 300; call++)
+        assert(copy_of(call) == call);
     count_in_locals(0, -1);
     count_in_locals(0, FIXED ? -1 : CASE);
 }
