@@ -51,6 +51,7 @@ pub use report::{Action, Allowance, Suppressed, Suppressions, Synchronisation, t
 pub use report::{Refusal, Report, SourceError, TraceStep, Verdict, harmless};
 pub use search::{explore, replay};
 pub use settings::{Engine, Fault, Filter, Level, Progress, Route, Settings, Shard, Watcher};
+pub use sim::meter::{Costs, measure};
 pub use token::{Token, TokenError};
 
 use transom_runtime::{Comm, Result};

@@ -18,8 +18,9 @@ use transom_runtime::backend::{BackendWindow, Context, Created, Event, Flavour, 
 use transom_runtime::backend::{Reader, RequestId, WindowSpec};
 use transom_runtime::memory::{Memory, Source, Span};
 use transom_runtime::protocols::Protocols;
+use transom_runtime::selection::Selection;
 use transom_runtime::{Backend, Collective, Error, Incoming, Message, Outcome, Outgoing, Pattern};
-use transom_runtime::{Probe, Rank, Result, WindowId};
+use transom_runtime::{Collectives, Probe, Rank, Result, WindowId};
 
 pub enum Library {
     Standard(Standard),
@@ -89,7 +90,10 @@ impl Backend for Model {
     }
 
     fn node(&self, rank: Rank) -> u64 {
-        with(|monitor| monitor.setup).topology().node(rank)
+        match &self.library {
+            Library::Sim(library) => library.node(rank),
+            _ => with(|monitor| monitor.setup).topology().node(rank),
+        }
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
@@ -191,6 +195,11 @@ impl Backend for Model {
     fn collective(&self, group: &Group, call: Collective<'_>, read: Reader<'_>) -> Result<()> {
         self.reconstruction.iter().for_each(|fault| fault.progress(self.rank()));
         on_library!(self, library => messages::collective(library, group, call, read))
+    }
+
+    fn collectives(&self, group: &Group) -> Result<Selection<Collectives>> {
+        let waiting = Waiting::Collective(group.clone());
+        during(waiting, || on_library!(self, library => library.collectives(group)))
     }
 
     fn finalize(&self) -> Result<()> {

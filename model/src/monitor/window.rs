@@ -108,6 +108,11 @@ fn detail(group: &Group, call: Synchronise<'_>) -> String {
     }
 }
 
+/// Whether calls first try the ways that a real process tries first.
+fn takes_short_ways() -> bool {
+    super::route() == crate::Route::Mapped
+}
+
 fn only_reads(action: backend::Action<'_>) -> bool {
     match action {
         backend::Action::Accumulate(accumulate) => accumulate.update == Update::Op(Op::NoOp),
@@ -118,7 +123,10 @@ fn only_reads(action: backend::Action<'_>) -> bool {
 impl BackendWindow for ModelWindow {
     fn issue(&self, operation: Operation<'_>) -> Result<()> {
         self.announce(operation)?;
-        self.call(Need::Access(Some(operation.target)), || self.inner.issue(operation))
+        self.call(Need::Access(Some(operation.target)), || {
+            let done = takes_short_ways() && (*self.inner).try_issue(operation);
+            if done { Ok(()) } else { self.inner.issue(operation) }
+        })
     }
 
     /// The monitor hears of each block, and the real protocols get them as one operation.
@@ -146,7 +154,17 @@ impl BackendWindow for ModelWindow {
             let place = monitor.me().place.clone();
             monitor.ledger.window(self.id).enter(self.group.rank, &place, call)
         });
-        let done = self.call(need, || self.inner.synchronise(call))?;
+        let is_short = takes_short_ways()
+            && matches!(
+                call,
+                Synchronise::Lock(..)
+                    | Synchronise::Unlock(..)
+                    | Synchronise::Flush(_)
+                    | Synchronise::FlushLocal(_)
+            );
+        let done = self.call(need, || {
+            Ok((is_short && (*self.inner).try_synchronise(call)) || self.inner.synchronise(call)?)
+        })?;
         if self.machine == Machine::Sim && done {
             promises::after(self.id, self.group.rank, call);
         }

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use transom_runtime::Rank;
 use transom_runtime::platform::Region;
 use transom_runtime::protocols::ib::{
-    Completion, Limits, Listener, Payload, Queue, Request, Ticket, Work,
+    Class, Completion, Limits, Listener, Payload, Queue, Request, Ticket, Work,
 };
 
 pub const LIMITS: Limits =
@@ -27,6 +27,7 @@ pub type Received = Box<dyn FnMut(Vec<u8>) + Send>;
 
 struct State {
     depth: u64,
+    posted: Ticket,
     reported: Ticket,
     reads: VecDeque<Ticket>,
     /// In the error state, which flushes every later request.
@@ -62,7 +63,8 @@ pub fn other_end((rank, queue): End) -> End {
 pub fn connect(end: End, depth: u64, Listener { completed, received }: Listener) {
     let (completed, received) = (Some(completed), Some(received));
     let (reported, reads) = (Ticket(0), VecDeque::new());
-    let state = State { depth, reported, reads, failed: false, completed, received };
+    let state =
+        State { depth, posted: Ticket(0), reported, reads, failed: false, completed, received };
     ENDS.with_borrow_mut(|ends| ends.insert(end, state));
 }
 
@@ -102,14 +104,27 @@ pub fn post(
     Some(completion)
 }
 
+/// Replies do not count.
+fn exceeds_total(rank: Rank) -> bool {
+    let Some(total) = monitor::with(|monitor| monitor.setup.depths.total) else { return false };
+    ENDS.with_borrow(|ends| {
+        let own = ends
+            .iter()
+            .filter(|((from, queue), _)| (*from, queue.class) == (rank, Class::Requests));
+        own.map(|(_, state)| state.posted.0 - state.reported.0).sum::<u64>() > total.get().into()
+    })
+}
+
 /// Reports whatever limit `request` breaks.
 fn admit(end: End, request: &Request) {
     let (in_flight, reads, depth) = with(end, |state| {
+        state.posted = request.ticket;
         state.reads.extend(request.work.fetches().then_some(request.ticket));
         (request.ticket.0 - state.reported.0, state.reads.len(), state.depth)
     });
     let broken = match &request.work {
         _ if in_flight > depth => "the send queue overflows",
+        _ if exceeds_total(end.0) => "more requests are in flight than the total depth",
         _ if reads > LIMITS.reads => "too many reads and atomics are in flight",
         Work::Write { from: Payload::Copied(bytes), .. } if bytes.len() > LIMITS.transfer => {
             "a write is too long"

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod conformance;
 pub mod fabric;
+pub mod meter;
 mod nic;
 mod platform;
 pub mod store;
@@ -13,6 +14,7 @@ pub use platform::Sim;
 /// Starts an execution.
 pub fn reset() {
     fabric::reset();
+    meter::reset();
     nic::reset();
     store::reset();
 }

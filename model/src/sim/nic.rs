@@ -7,6 +7,7 @@
 //! unless some other step could tell the difference.
 
 use super::fabric::{self, End, nic_setup};
+use super::meter::count;
 use super::platform::{accesses, bytes, transfer};
 use super::store;
 use crate::finding::Problem;
@@ -249,6 +250,7 @@ impl Nic for SimNic {
     nic_setup!(kernel::fresh_name);
 
     fn deregister(&self, region: Region) {
+        count("deregistrations", 1);
         if let Some(memory) = store::exposed(region) {
             kernel::touch(bytes(memory.all().addresses(), Mode::Write));
         }
@@ -257,6 +259,16 @@ impl Nic for SimNic {
 
     fn post(&self, queue: Queue, request: Request) {
         let end = (self.0, queue);
+        let kind = match request.work {
+            Work::Write { from: Payload::Copied(_), .. } => "NIC inline writes",
+            Work::Write { .. } => "NIC writes",
+            Work::Read { .. } => "NIC reads",
+            Work::FetchAdd { .. } | Work::CompareSwap { .. } => "NIC atomics",
+            Work::Send(_) => "NIC sends",
+        };
+        count(kind, 1);
+        count("NIC completions", request.signalled.into());
+        count("NIC fences", request.fenced.into());
         with_pipe(end, |pipe| {
             if let Some(completion) = fabric::post(end, request, |request| pipe.start(request)) {
                 pipe.notify(Unit::Report, pipe.completed(), Notice::Completion(completion));

@@ -1,5 +1,6 @@
 //! `Platform` on the kernel: each operation is a step, and memory is sequentially consistent.
 
+use super::meter::{self, count};
 use super::store::{self, platform_memory};
 use crate::kernel::{self, Access, Accesses, Condition, CounterId, Kind, LockId, Mode, Reached};
 use crate::monitor;
@@ -7,7 +8,7 @@ use std::ops::Range;
 use std::sync::PoisonError;
 use std::sync::atomic::{AtomicU64, Ordering};
 use transom_runtime::Result;
-use transom_runtime::memory::{Blocks, Memory, Sink, Source, Span};
+use transom_runtime::memory::{Blocks, Instruction, Memory, Sink, Source, Span};
 use transom_runtime::platform::{self, Platform};
 
 /// The object whose parts are all the bytes of buffers, windows and segments.
@@ -47,12 +48,15 @@ impl Platform for Sim {
     fn copy(from: Source<'_>, into: Sink<'_>) {
         let accesses = accesses(from, &into);
         if !accesses.is_empty() {
+            count("copies", 1);
+            count("bytes", from.addresses().len());
             kernel::step(Kind::Access(accesses));
         }
         transfer(from, into);
     }
 
     fn update(element: Span<'_>, ordering: Ordering, change: impl Fn(u64) -> Option<u64>) -> u64 {
+        meter::count_anyones("updates", 1);
         kernel::touch(bytes(element.addresses(), Mode::Write));
         let old = element.update(ordering, &change);
         if change(old).is_none_or(|new| new == old) {
@@ -61,7 +65,38 @@ impl Platform for Sim {
         old
     }
 
+    fn apply(element: Span<'_>, ordering: Ordering, instruction: Instruction) -> u64 {
+        count("of them instructions", 1);
+        Self::update(element, ordering, |current| instruction.change(current))
+    }
+
     fn fence(_: Ordering) {}
+
+    fn linger(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
+        count("ns of patience", nanoseconds as usize);
+        done()
+    }
+
+    fn give_way(urgency: &Word) {
+        if meter::is_on() {
+            meter::count_anyones(
+                "pauses",
+                platform::Word::load(urgency, Ordering::Relaxed) as usize,
+            );
+        }
+    }
+
+    fn idle(mut done: impl FnMut() -> bool) {
+        if meter::is_mine() {
+            count("shared spins", 1);
+            count("of them enough", done().into());
+        }
+    }
+
+    fn wait(counter: &Counter, count: u64, what: impl FnOnce() -> platform::Wait) {
+        meter::note_wait(|| what().cause);
+        platform::Counter::wait(counter, count);
+    }
 
     fn parallel(threads: usize, body: &(dyn Fn(usize) + Sync)) -> Result<()> {
         kernel::team(threads, body);
@@ -95,6 +130,7 @@ impl Default for Word {
 
 impl Word {
     fn step(&self, mode: Mode, change: impl FnOnce(u64) -> u64) -> u64 {
+        count(if mode == Mode::READ { "loads" } else { "atomics" }, 1);
         kernel::touch(Access::whole(self.name, mode));
         let old = self.value.load(Ordering::Relaxed);
         self.value.store(change(old), Ordering::Relaxed);
@@ -139,10 +175,12 @@ impl Default for Counter {
 
 impl platform::Counter for Counter {
     fn signal(&self, by: u64) {
+        count("signals", 1);
         kernel::signal(&[self.0], by);
     }
 
     fn wait(&self, count: u64) {
+        meter::count("waits", 1);
         kernel::wait([Reached { counter: self.0, count }]);
     }
 
@@ -166,6 +204,7 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
     }
 
     fn with<R>(&self, body: impl FnOnce(&mut T) -> R) -> R {
+        count("mutexes", 1);
         let held = kernel::acquire(self.lock, false);
         let result = body(&mut self.data.lock().unwrap_or_else(PoisonError::into_inner));
         kernel::release(held);
@@ -188,6 +227,7 @@ impl Default for Sections {
 
 impl store::Sections for Sections {
     fn run<R>(&self, body: impl FnOnce() -> R) -> R {
+        count("sections", 1);
         let held = kernel::acquire(self.0, true);
         let result = body();
         kernel::release(held);
@@ -195,6 +235,7 @@ impl store::Sections for Sections {
     }
 
     fn outlast(&self) {
+        count("outlasts", 1);
         kernel::release(kernel::acquire(self.0, false));
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! Nothing is freed before the execution ends, so an address names one object throughout.
 
+use super::meter::count;
 use crate::hash::hash;
 use crate::{Route, monitor};
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use transom_runtime::memory::{Blocks, Memory, Sink, Source, Span};
 use transom_runtime::platform::{
     self, Layout, Mutant, NOTE, Platform, Region, Section, SegmentHandle,
@@ -78,6 +80,7 @@ pub fn by_kernel(
     (blocks, stride): (Blocks, usize),
     copy: impl FnOnce(Span<'_>),
 ) -> Result<bool> {
+    count("system calls", 1);
     if monitor::route() == Route::Service {
         return Ok(false);
     }
@@ -98,6 +101,8 @@ pub trait Modelled: Platform {
 
 struct Contents<P: Modelled> {
     handle: SegmentHandle,
+    /// The attaches that its creator has allowed for. After those a real one may be gone.
+    attaches: AtomicUsize,
     words: Vec<P::Word>,
     counters: Vec<P::Counter>,
     notes: Memory,
@@ -111,10 +116,13 @@ pub struct Segment<P: Modelled>(Arc<Contents<P>>);
 impl<P: Modelled> Segment<P> {
     pub fn world(layout: Layout) -> Result<Self> {
         let name = hash("world");
-        Segment::attach(SegmentHandle(name)).or_else(|_| Segment::create(name, layout))
+        Segment::attach(SegmentHandle(name)).or_else(|_| Segment::create(name, layout, usize::MAX))
     }
 
-    pub fn create(name: u64, layout: Layout) -> Result<Self> {
+    pub fn create(name: u64, layout: Layout, users: usize) -> Result<Self> {
+        count("new segments", 1);
+        count("their slots", layout.words + layout.counters);
+        count("their bytes", layout.zeroed + layout.scratch);
         let bytes = match layout {
             // That fault may read an entry before it is written.
             Layout { zeroed: 0, scratch, .. } if P::mutant(Mutant::RegionsReadWhileMoved) => {
@@ -131,6 +139,7 @@ impl<P: Modelled> Segment<P> {
         let notes = unsafe { Memory::unwritten(layout.counters * NOTE) }?;
         let contents = Arc::new(Contents::<P> {
             handle,
+            attaches: AtomicUsize::new(users.saturating_sub(1)),
             words,
             counters,
             notes,
@@ -144,7 +153,10 @@ impl<P: Modelled> Segment<P> {
     pub fn attach(handle: SegmentHandle) -> Result<Self> {
         let found =
             STORE.with_borrow(|store| store.segments.get(&handle.0)?.clone().downcast().ok());
-        found.map(Segment).ok_or_else(|| Error::System("the segment does not exist".to_owned()))
+        let found = found.map(Segment).filter(|Segment(contents): &Self| {
+            contents.attaches.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
+        });
+        found.ok_or_else(|| Error::System("the segment does not exist".to_owned()))
     }
 }
 
@@ -166,6 +178,7 @@ impl<P: Modelled> platform::Segment<P> for Segment<P> {
     }
 
     fn bytes(&self) -> &Memory {
+        count("looks beyond a note", 1);
         &self.0.bytes
     }
 
@@ -175,6 +188,10 @@ impl<P: Modelled> platform::Segment<P> for Segment<P> {
             return None;
         }
         self.0.sections[kind as usize].run(body)
+    }
+
+    fn prepare_sections(&self) {
+        count("preparations", 1);
     }
 
     fn outlast(&self, kind: Section) {
@@ -191,8 +208,8 @@ macro_rules! platform_memory {
             Self::Segment::world(layout)
         }
 
-        fn create(&self, layout: platform::Layout, _: usize) -> Result<Self::Segment> {
-            Self::Segment::create($fresh_name(), layout)
+        fn create(&self, layout: platform::Layout, users: usize) -> Result<Self::Segment> {
+            Self::Segment::create($fresh_name(), layout, users)
         }
 
         fn attach(
