@@ -27,7 +27,7 @@ IGNORE_ACCESS(read_write)
 IGNORE_ACCESS(volatile_read)
 IGNORE_ACCESS(volatile_write)
 
-/* The toolchain's own hooks keep every register, and pop `rdi`. */
+/* The toolchain's own hooks keep every register. Most of them pop `rdi`. */
 #define LABEL(name) ".weak transom_" #name "\n.type transom_" #name ", @function\ntransom_" #name ":\n"
 #define LABELS(verb) LABEL(verb##1) LABEL(verb##2) LABEL(verb##4) LABEL(verb##8)
 #define WIDE_LABELS(verb) LABELS(verb) LABEL(verb##10) LABEL(verb##16) LABEL(verb##32) LABEL(verb##64)
@@ -36,7 +36,7 @@ __asm__(".pushsection transom_shim, \"ax\", @progbits\n"
         LABEL(unseen) LABEL(size) LABEL(grown) LABEL(shrunk)
         "mov 8(%rsp), %rdi\n"
         "ret $8\n"
-        LABEL(assembly) LABEL(frame)
+        WIDE_LABELS(lean_load) WIDE_LABELS(lean_store) LABEL(assembly) LABEL(frame)
         "ret\n"
         ".popsection");
 

@@ -6,6 +6,7 @@
 //! constant or a local variable whose address is never taken.
 //!
 //! A hook takes the address in `rdi`, and pops that register. It changes no other, and no flag.
+//! A lean hook takes it in `r11`, and may change that, `r10` and the flags.
 //! A `nop` after the call tells it that more than the SSE registers may be in use.
 //!
 //! Other hooks tell the checker where local variables begin, so that it knows their sizes and
@@ -15,6 +16,7 @@ mod allocations;
 mod blocks;
 mod frame;
 mod instruction;
+mod scratch;
 mod variables;
 mod width;
 
@@ -116,6 +118,7 @@ fn rewrite(lines: &[Line], raw: &[&[u8]], starts: &[Start], output: &mut Vec<u8>
         if instructions.clone().any(Instruction::uses_more_than_sse) { "\tnop\n" } else { "" };
     let (mut has_frame, mut covered, mut is_locked) = (false, Covered::Nothing, false);
     let updates = updates(lines, &frame);
+    let is_free = scratch::is_free(lines);
     for (index, (line, raw)) in lines.iter().zip(raw).enumerate() {
         match line {
             Line::Inline(true) => {
@@ -142,9 +145,12 @@ fn rewrite(lines: &[Line], raw: &[&[u8]], starts: &[Start], output: &mut Vec<u8>
                         continue;
                     }
                     match access.len.filter(|_| !is_locked && !instruction.is_atomic()) {
-                        Some(len) => output.extend(
-                            (hook(access, len, updates.loads.contains(&index)) + mark).bytes(),
-                        ),
+                        Some(len) => {
+                            let is_update = updates.loads.contains(&index);
+                            output.extend(
+                                (hook(access, len, is_update, is_free[index]) + mark).bytes(),
+                            );
+                        }
                         None => output.extend(UNSEEN.bytes()),
                     }
                 }
@@ -231,7 +237,12 @@ pub(super) fn is_replaced(callee: &str) -> bool {
     ["read", "write", "vptr_read", "func_entry"].iter().any(|start| name.starts_with(start))
 }
 
-fn hook(&Access { operand, writes, repeats, .. }: &Access, len: usize, is_update: bool) -> String {
+fn hook(
+    &Access { operand, writes, repeats, .. }: &Access,
+    len: usize,
+    is_update: bool,
+    is_free: bool,
+) -> String {
     let verb = if is_update {
         "update"
     } else if writes {
@@ -239,6 +250,12 @@ fn hook(&Access { operand, writes, repeats, .. }: &Access, len: usize, is_update
     } else {
         "load"
     };
+    if is_free && !is_update && !repeats {
+        let address = if operand.contains('(') { "leaq " } else { "movabsq $" };
+        return format!(
+            "\t{address}{operand}, %r11\n\tcall *transom_lean_{verb}{len}@GOTPCREL(%rip)\n"
+        );
+    }
     let many = if repeats { "s" } else { "" };
     hook_with(operand, &format!("{verb}{many}{len}"))
 }
@@ -260,7 +277,7 @@ mod tests {
     use super::*;
 
     /// The hooks that `body` gets, in a function with scalars at -8 and -48 and an array at -40.
-    fn hooks(body: &str) -> Vec<String> {
+    fn names(body: &str) -> Vec<String> {
         let variables = [(-24, 1), (-56, 2), (-64, 1)].map(|(at, kind)| {
             format!(
                 "0 # (DIE (0x{}) DW_TAG_variable)\n.long {kind} # DW_AT_type\n\
@@ -280,6 +297,10 @@ mod tests {
         names.map(str::to_owned).collect()
     }
 
+    fn hooks(body: &str) -> Vec<String> {
+        names(body).iter().map(|name| name.replace("lean_", "")).collect()
+    }
+
     #[test]
     fn only_variables_whose_address_is_taken_are_hooked() {
         assert_eq!(hooks("pushq -16(%rbp)"), [""; 0]);
@@ -287,6 +308,21 @@ mod tests {
         assert_eq!(hooks(lent), ["load8"]);
         assert_eq!(hooks(&lent.replace("leaq -40(%rbp)", "addq %rbp")), ["load8"]);
         assert_eq!(hooks("movq %rbp, %rax\naddl $1, -8(%rbp)"), ["load4", "store4"]);
+    }
+
+    #[test]
+    fn a_hook_is_lean_only_where_the_flags_and_its_registers_are_dead() {
+        for (body, expected) in [
+            ("movl (%rax), %eax\ncmpl $1, %eax\nje .L2", "lean_load4"),
+            ("cmpl $1, (%rax)\nje .L2", "lean_load4"),
+            ("movl (%rax), %eax\nje .L2\nret", "load4"),
+            ("movl (%rax), %eax\naddsd %xmm0, %xmm1\nincl %eax\nsbbl %eax, %eax\nret", "load4"),
+            ("setl (%rax)\nret", "store1"),
+            ("movq %rax, %r10\nmovl (%rax), %eax\nret", "load4"),
+            ("#APP\nnop\n#NO_APP\nmovl (%rax), %eax\nret", "load4"),
+        ] {
+            assert_eq!(names(body), [expected], "{body}");
+        }
     }
 
     #[test]
