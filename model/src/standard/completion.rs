@@ -141,7 +141,11 @@ impl World {
         }
         let origin = issued.origin.take();
         if let Some(buffer) = &origin {
-            self.check_unchanged(&issued.act, buffer.all(), &issued.data);
+            self.check_unchanged(&issued.act, buffer.all(), &issued.data.borrow());
+        }
+        // With nothing to wait for, it landed at its call.
+        if issued.landed.borrow().is_empty() {
+            issued.data.take();
         }
         match end {
             End::Request => issued.rma().at_origin.add_alone(now),

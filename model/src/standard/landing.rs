@@ -3,6 +3,7 @@
 //! Only accumulates can meet at a target without racing. An element on which two of them have
 //! been seen to contend is explored: each accumulate lands there in a step of its own, at any time
 //! between its call and its completion. Every other element is changed as soon as it may be.
+//! `unread.rs` says which contention does not count.
 
 use super::act::{Act, Rma};
 use super::clock::Stamp;
@@ -176,20 +177,20 @@ impl World {
                     self.note_seen(issued, bytes.addresses(), record.changed);
                 }
             }
-            None if record.writes => Source::Bytes(&issued.data[part]).copy_to(Sink::Held(bytes)),
+            None if record.writes => {
+                Source::Bytes(&issued.data.borrow()[part]).copy_to(Sink::Held(bytes))
+            }
             None => {}
         }
         let mut contention = self.access(bytes.addresses(), &record, start);
         contention.dedup();
-        contention.retain(|part| {
+        let elements = |part: &Range<usize>| {
             let first = offset + (part.start - bytes.addresses().start) / grain * grain;
-            !self.excuse(issued, part.clone(), (first..first + part.len()).step_by(grain), start)
-        });
-        let is_locks_doing = !contention.is_empty() && kernel::convict(rma.target_in_job);
-        for contended in contention.into_iter().filter(|_| !is_locks_doing) {
-            let size = rma.atomic.map_or(1, |(datatype, _)| datatype.size());
-            let first = offset + (contended.start - bytes.addresses().start) / size * size;
-            let names = (0..contended.len()).step_by(size).map(|at| element_name(rma, first + at));
+            (first..first + part.len()).step_by(grain).map(|at| element_name(rma, at))
+        };
+        contention.retain(|part| !self.excuse(issued, part.clone(), elements(part), start));
+        if !contention.is_empty() && !kernel::convict(rma.target_in_job) {
+            let names = contention.iter().flat_map(elements);
             names.filter(|&name| !kernel::explores(name)).for_each(kernel::learn);
         }
         record.changed || (record.writes && rma.atomic.is_none())
@@ -228,7 +229,8 @@ impl Issued {
         update: Update,
     ) -> bool {
         let mut elements = copy_of(Some(Source::Held(bytes)), bytes.len());
-        let written = update.apply_all(datatype, &mut elements, &self.data[part], self.compare);
+        let written =
+            update.apply_all(datatype, &mut elements, &self.data.borrow()[part], self.compare);
         Source::Bytes(&elements).copy_to(Sink::Held(bytes));
         written
     }

@@ -24,8 +24,8 @@ const FEW: usize = 16;
 pub struct Issued {
     pub act: Rc<Act>,
     pub offset: usize,
-    /// The origin's bytes as they were at the call.
-    pub data: SmallVec<[u8; 16]>,
+    /// The origin's bytes as they were at the call, while either end may need them.
+    pub data: RefCell<SmallVec<[u8; 16]>>,
     /// Where those are, until it completes at the origin.
     pub origin: Cell<Option<Memory>>,
     /// The addresses at its target, once it has landed there.
@@ -171,7 +171,7 @@ impl World {
         let issued = Rc::new(Issued {
             act,
             offset,
-            data: copy_of(data, if matches!(action, Action::Get(_)) { 0 } else { len }),
+            data: copy_of(data, if matches!(action, Action::Get(_)) { 0 } else { len }).into(),
             origin: Cell::new(data.and_then(Source::held).map(Span::retain)),
             compare: compare.map_or(0, |compare| bits(&copy_of(Some(compare), len))),
             reached: Cell::default(),

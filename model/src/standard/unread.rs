@@ -12,7 +12,6 @@
 //! Every access to a result counts as a read, but for a store that is known to replace it.
 
 use super::clock::Stamp;
-use super::landing::element_name;
 use super::operation::Issued;
 use super::shadow::{Record, Start};
 use super::world::World;
@@ -137,17 +136,16 @@ impl Unread {
 }
 
 impl World {
-    /// `issued` has just landed, and contends for `part`, whose elements start at these `offsets`.
+    /// `issued` has just landed, and contends for `part`, whose elements have these `names`.
     /// Returns whether that need not be explored for now.
     pub fn excuse(
         &mut self,
         issued: &Issued,
         part: Range<usize>,
-        offsets: impl Iterator<Item = usize> + Clone,
+        names: impl Iterator<Item = u64> + Clone,
         start: Start<'_>,
     ) -> bool {
         let (rma, unread) = (issued.rma(), &mut self.unread);
-        let names = offsets.map(|offset| element_name(rma, offset));
         if names.clone().next().is_none_or(kernel::explores) {
             return false;
         }
