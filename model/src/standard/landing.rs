@@ -197,8 +197,13 @@ impl World {
     }
 
     fn check_written(&self, record: &Record, bytes: Span<'_>, datatype: Datatype) {
-        let mut runs =
-            datatype.data(bytes.len()).map(|run| bytes.part(run.start, run.len()).addresses());
+        // A store of a `long double` writes only 10 of its 16 bytes.
+        let is_extended = matches!(datatype, Datatype::F80 | Datatype::C80 | Datatype::F80Int);
+        let (stride, stored) = if is_extended { (16, 10) } else { (usize::MAX, usize::MAX) };
+        let mut runs = datatype.data(bytes.len()).flat_map(|run| {
+            let part = move |at| bytes.part(at, stored.min(run.end - at)).addresses();
+            run.step_by(stride).map(part)
+        });
         if record.writes
             && !record.overwrites()
             && let Some(unwritten) = runs.find_map(|run| self.shadow.first_unwritten(run))
