@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Times the checker on the large cases, and a long search with one worker and with two. Needs GNU time.
+# Times the checker on the large cases, long searches with one worker and with two, and `dpor` beside
+# shuttle's depth-first scheduler. Needs GNU time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 transom=${TRANSOM:-$(cargo build --release --quiet && realpath "${CARGO_TARGET_DIR:-target}/release/transom")}
@@ -18,4 +19,9 @@ for lock in cas ticket mcs; do
 done
 for jobs in 1 2; do
     measure cas_lock.rma -n 5 --jobs $jobs
+    measure ../../scenarios/cases/threaded_flush.rma --transport ib --jobs $jobs
+done
+for engine in dfs dpor; do
+    measure ../../scenarios/cases/pscw_windows.rma -D threads=1 -D rounds=3 --engine $engine
+    measure ../../scenarios/cases/passive_windows.rma -D threads=1 -D rounds=60 --engine $engine
 done

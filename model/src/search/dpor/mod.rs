@@ -11,7 +11,7 @@
 
 mod sharing;
 
-pub use sharing::Job;
+pub use sharing::{Job, Made};
 
 use super::groups::Groups;
 use super::merging::{Name, Regions, Results};
@@ -34,9 +34,20 @@ struct Sleeper {
 #[derive(Clone, Serialize, Deserialize)]
 struct Node {
     taken: Choice,
+    /// Whether that is known to change nothing.
+    only_read: bool,
     /// The kernel's, before it.
     history: u32,
     branch: Option<Box<Branch>>,
+}
+
+impl Node {
+    /// Takes `next`, and puts the step that it took before to sleep.
+    fn switch_to(&mut self, next: Choice) {
+        let choice = std::mem::replace(&mut self.taken, next);
+        let before = Sleeper { choice, only_reads: std::mem::take(&mut self.only_read) };
+        self.branch.get_or_insert_default().asleep.push(before);
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -114,7 +125,7 @@ impl Dpor {
             return Some(usual);
         };
         let branch = (!asleep.is_empty()).then(|| Box::new(Branch { asleep, ..Branch::default() }));
-        self.nodes.push(Node { taken, history: kernel.history as u32, branch });
+        self.nodes.push(Node { taken, only_read: false, history: kernel.history as u32, branch });
         Some(taken)
     }
 
@@ -253,6 +264,8 @@ impl Dpor {
     }
 
     fn backtrack(&mut self, prefix: Prefix<'_>) -> Next {
+        let steps = self.nodes.iter_mut().zip(&prefix.events[1..]);
+        steps.for_each(|(node, event)| node.only_read = event.only_read);
         while self.nodes.len() > self.shared
             && let Some(mut node) = self.nodes.pop()
         {
@@ -261,11 +274,7 @@ impl Dpor {
             (self.fresh, self.departing) = (self.nodes.len() + 1, branch.rank);
             self.departs_in = branch.region;
             branch.done += 1;
-            branch.asleep.push(Sleeper {
-                choice: node.taken,
-                only_reads: prefix.events[self.fresh].only_read,
-            });
-            node.taken = next;
+            node.switch_to(next);
             self.nodes.push(node);
             return Next::Continue;
         }

@@ -13,6 +13,10 @@ pub struct Job {
     shared: usize,
 }
 
+/// The choices that have been made at one shared step.
+#[derive(Default)]
+pub struct Made(Vec<Sleeper>);
+
 impl Job {
     pub fn depth(&self) -> usize {
         self.nodes.len()
@@ -26,24 +30,21 @@ impl Job {
 
     /// Adds its choice to those that have been `made` at that step, which it then need not repeat.
     /// Returns `false` if it is one of them.
-    pub fn join(&mut self, made: &mut Vec<Choice>) -> bool {
+    pub fn join(&mut self, Made(made): &mut Made) -> bool {
         let Some(Node { taken, branch: Some(branch), .. }) = self.nodes.last_mut() else {
             return false;
         };
-        for sleeper in &branch.asleep {
-            if !made.contains(&sleeper.choice) {
-                made.push(sleeper.choice);
+        for &sleeper in &branch.asleep {
+            match made.iter_mut().find(|known| known.choice == sleeper.choice) {
+                Some(known) => known.only_reads |= sleeper.only_reads,
+                None => made.push(sleeper),
             }
         }
-        if made.contains(taken) {
+        if made.iter().any(|known| known.choice == *taken) {
             return false;
         }
-        for &choice in made.iter() {
-            if branch.asleep.iter().all(|sleeper| sleeper.choice != choice) {
-                branch.asleep.push(Sleeper { choice, only_reads: false });
-            }
-        }
-        made.push(*taken);
+        branch.asleep = made.iter().copied().collect();
+        made.push(Sleeper { choice: *taken, only_reads: false });
         true
     }
 }
@@ -81,9 +82,7 @@ impl Dpor {
         }
         let propose = |(depth, choice): (usize, Choice)| {
             let mut nodes = self.nodes[..=depth].to_vec();
-            let Node { taken, branch, .. } = &mut nodes[depth];
-            let before = Sleeper { choice: std::mem::replace(taken, choice), only_reads: false };
-            branch.get_or_insert_default().asleep.push(before);
+            nodes[depth].switch_to(choice);
             Job { nodes, shared: depth + 1 }
         };
         new.into_iter().map(propose).collect()

@@ -1,8 +1,7 @@
 //! Starts the workers, hands out branches, and adds up what comes back.
 
 use super::{Link, News, Nudge, Order, receive, send};
-use crate::kernel::Choice;
-use crate::search::dpor::Job;
+use crate::search::dpor::{Job, Made};
 use crate::search::tally::{Ending, Tally, Task};
 use crate::search::{explorer, replay};
 use crate::{Filter, Settings, Token, panics};
@@ -39,7 +38,7 @@ struct Coordinator<'a> {
     waiting: BTreeMap<(usize, u64), Job>,
     proposals: u64,
     /// The choices that have been made at each shared step, by a hash of the way there.
-    made: FxHashMap<u64, Vec<Choice>>,
+    made: FxHashMap<u64, Made>,
     found: Vec<Token>,
 }
 
