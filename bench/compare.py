@@ -4,9 +4,9 @@
 The MPIs are Debian's, any `mpicc` on PATH, and those under the prefixes in MPI_PREFIXES, which
 are separated by colons. They run in a network namespace that has only loopback.
 
-The libraries take turns on each small group of rows, since a machine's speed drifts. The first
-round tries each `osc` component of each MPI. Later rounds keep those that came near the best. A
-row's figure is the median over the rounds, and its ratio is the best peer's time over transom's.
+A trial runs each `osc` component of each MPI, and keeps those that come near the best. In each
+round these and transom take turns on a small group of rows, since a machine's speed drifts. A
+peer's ratio is the median over the rounds of its time over transom's, and a row's is the lowest.
 """
 import argparse
 import json
@@ -31,16 +31,19 @@ TRANSOM = TARGET / "release/transom"
 KINDS = ["allocate", "create", "dynamic"]
 WINDOW_CASES = ["put_flush", "get_flush", "put_rate", "put_strided", "acc_flush", "fetch_op", "cas", "lock_put", "fence_put", "pscw_put", "busy_put", "win_cycle", "mt2_put", "mt8_pscw"]
 OTHER_CASES = ["barrier", "bcast", "allreduce", "alltoall", "pingpong"]
+MIXED_CASES = ["odd_put", "odd_get", "odd_acc", "counter", "scatter", "locked_put", "halo"]
 # A group is a suite, a program, the ranks and the filter.
 GROUPS = (
     [("rma", "rma", 2, f"{case}/{kind}") for case in WINDOW_CASES for kind in KINDS]
     + [("rma", "rma", 2, f"{case}/-") for case in OTHER_CASES]
-    + [(f"mixed{n}", "mixed", n, f"/{kind}/") for n in (2, 4, 16) for kind in KINDS[:2]]
+    + [("mixed2", "mixed", 2, f"{case}/{kind}") for case in MIXED_CASES for kind in KINDS[:2]]
+    + [(f"mixed{n}", "mixed", n, f"/{kind}/") for n in (4, 16) for kind in KINDS[:2]]
     + [("threaded", "threaded", 2, case) for case in ("pscw", "flush", "start")]
 )
 OURS = ("transom", "rust")
-# A peer stays in the race while it is within this factor of the best one on some row.
+# A peer passes the trial if on some row it is among the two best, and within this factor.
 NEAR = 1.5
+TRIAL = 0
 TIME_LIMIT = 15
 
 
@@ -128,57 +131,68 @@ def measure(command, rows):
     return {"/".join(row[:3]): float(row[3]) for row in found}
 
 
-def medians(runs):
-    """The time of each library, by suite and row."""
-    times = defaultdict(lambda: defaultdict(list))
+def tabulate(runs):
+    """The times by suite and row, library and round."""
+    times = defaultdict(lambda: defaultdict(dict))
     for run in runs:
         for row, nanoseconds in run["rows"].items():
-            times[run["suite"], row][run["library"]].append(nanoseconds)
-    return {row: {name: statistics.median(all) for name, all in by.items()} for row, by in times.items()}
+            times[run["suite"], row][run["library"]][run["round"]] = nanoseconds
+    return times
 
 
-def in_the_race(runs):
-    """The libraries that are worth another round, given the runs of one group."""
-    names = {run["library"] for run in runs if run["library"] in OURS and run["rows"]}
-    for times in medians(runs).values():
-        peers = {name: spent for name, spent in times.items() if name not in OURS}
+def passed(trial):
+    """The peers that are worth timing, given the trial runs of one group."""
+    names = set()
+    for times in tabulate(trial).values():
+        peers = {name: rounds[TRIAL] for name, rounds in times.items()}
         names |= {name for name in sorted(peers, key=peers.get)[:2] if peers[name] <= NEAR * min(peers.values())}
-    return names | {"transom"}
+    return names
 
 
 def run_rounds(mpis, runs, log, options):
     """Returns whether all are done."""
     deadline = time.monotonic() + options.seconds
-    for number in range(options.rounds):
+    for number in range(TRIAL, options.rounds + 1):
         for suite, program, ranks, rows in GROUPS:
             if not re.search(options.only, f"{suite}:{rows}"):
                 continue
+            if time.monotonic() > deadline:
+                return False
             earlier = [run for run in runs if (run["suite"], run["group"]) == (suite, rows)]
-            wanted = in_the_race([run for run in earlier if run["round"] < number])
+            wanted = passed([run for run in earlier if run["round"] == TRIAL]).union(OURS)
             done = {run["library"] for run in earlier if run["round"] == number}
             for name, command in contenders(mpis, program, ranks, rows):
                 skipped = options.skip and re.search(options.skip, f"{name}:{rows}")
-                if skipped or name in done or (number > 0 and name not in wanted):
-                    continue
-                if time.monotonic() > deadline:
-                    return False
-                runs.append({"suite": suite, "group": rows, "round": number, "library": name,
-                             "rows": measure(command, rows)})
-                print(json.dumps(runs[-1]), file=log, flush=True)
+                takes_part = name not in OURS if number == TRIAL else name in wanted
+                if takes_part and not skipped and name not in done:
+                    runs.append({"suite": suite, "group": rows, "round": number, "library": name,
+                                 "rows": measure(command, rows)})
+                    print(json.dumps(runs[-1]), file=log, flush=True)
     return True
+
+
+def against_best(ours, peers):
+    """Our time, the best peer's and its name, from the round in which its ratio is the median."""
+    def ratio(row):
+        return row[1] / row[0]
+
+    middles = []
+    for name, theirs in peers.items():
+        rounds = sorted(((ours[n], theirs[n], name) for n in ours.keys() & theirs.keys()), key=ratio)
+        middles += rounds[(len(rounds) - 1) // 2:][:1]
+    return min(middles, key=ratio, default=None)
 
 
 def report(runs):
     """Prints a table for each suite, and returns its rows' ratios."""
     tables = defaultdict(list)
-    for (suite, row), times in medians(runs).items():
-        peers = {name: spent for name, spent in times.items() if name not in OURS}
-        best = min(peers, key=peers.get, default=None)
+    for (suite, row), times in tabulate(run for run in runs if run["round"] != TRIAL).items():
+        peers = {name: rounds for name, rounds in times.items() if name not in OURS}
         for table, ours in ((suite, "transom"), ("rust", "rust")):
-            if ours in times and best:
-                tables[table].append((row, times[ours], peers[best], best))
+            if best := against_best(times.get(ours, {}), peers):
+                tables[table].append((row, *best))
             elif ours == "transom":
-                print(f"{suite} {row}: no figure from {'transom' if best else 'any peer'}")
+                print(f"{suite} {row}: no figure from {'transom' if peers else 'any peer'}")
     ratios = {}
     for suite, rows in tables.items():
         print(f"\n### {suite}\n\n| row | transom, ns | best peer, ns | which | ratio |\n|---|--:|--:|---|--:|")
@@ -202,11 +216,11 @@ def isolate():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="a pattern for SUITE:CASE/WINDOW")
     parser.add_argument("--skip", help="a pattern for LIBRARY COMPONENT:CASE/WINDOW")
     parser.add_argument("--log", type=Path, help="keeps the runs, and goes on from those in it")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="starts no run after this")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="starts no group after this")
     parser.add_argument("--plot", type=Path, help="writes an SVG of the ratios")
     parser.add_argument("--no-build", action="store_true")
     options = parser.parse_args()

@@ -4,13 +4,15 @@
  *
  * Sizes are odd, buffers are misaligned, every rank is an origin and a target at once, and the
  * targets read what arrives. Rows and the filter are as in rma_bench. A row is the median over
- * batches of the slowest rank's time for one round.
+ * batches of the time for one round, from the first rank's start to the last one's end. So ranks
+ * that share a core are timed alike whether they run in turns or one after the other.
  */
 #define _POSIX_C_SOURCE 200809L
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -137,14 +139,22 @@ static const struct benchmark {
     {"halo", halo, NULL, FENCE, {100, 5001, 200001}},
 };
 
+/* MPI_Wtime may have another origin in each rank. */
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 static double batch(const struct benchmark *benchmark, long rounds)
 {
-    double spent = MPI_Wtime();
+    double ends[2] = {-now()};
     while (rounds--)
         benchmark->round(++done);
-    spent = MPI_Wtime() - spent;
-    MPI_Allreduce(MPI_IN_PLACE, &spent, 1, MPI_DOUBLE, MPI_MAX, WORLD);
-    return spent;
+    ends[1] = now();
+    MPI_Allreduce(MPI_IN_PLACE, ends, 2, MPI_DOUBLE, MPI_MAX, WORLD);
+    return ends[0] + ends[1];
 }
 
 static int ascending(const void *a, const void *b)
