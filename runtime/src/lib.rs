@@ -27,6 +27,7 @@ compile_error!("transom runs on 64-bit little-endian Linux");
 mod api;
 pub mod backend;
 mod config;
+mod copy;
 mod element;
 mod error;
 pub mod futex;

@@ -3,6 +3,7 @@
 //! No Rust reference to such bytes is ever formed: they are only copied or updated through raw
 //! pointers. A program with a race therefore reads unspecified numbers, and nothing worse.
 
+use crate::copy::copy;
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::ops::Range;
@@ -198,33 +199,6 @@ impl Instruction {
             Instruction::Add(operand) => Some(current.wrapping_add(operand)),
             Instruction::Swap(new) => Some(new),
             Instruction::Exchange { expected, new } => (current == expected).then_some(new),
-        }
-    }
-}
-
-/// [`std::ptr::copy`], with no call for the lengths of a few elements.
-///
-/// # Safety
-/// As for that.
-#[inline(always)]
-unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
-    // Two moves that may overlap cover any length up to twice their size.
-    macro_rules! ends {
-        ($word:ty) => {{
-            let last = len - size_of::<$word>();
-            let ends = [from, from.add(last)].map(|end| end.cast::<$word>().read_unaligned());
-            to.cast::<$word>().write_unaligned(ends[0]);
-            to.add(last).cast::<$word>().write_unaligned(ends[1]);
-        }};
-    }
-    // SAFETY: each move lies within the `len` bytes, and all are read before any is written.
-    unsafe {
-        match len {
-            8 => to.cast::<u64>().write_unaligned(from.cast::<u64>().read_unaligned()),
-            4..8 => ends!(u32),
-            9..=16 => ends!(u64),
-            17..=32 => ends!(u128),
-            _ => std::ptr::copy(from, to, len),
         }
     }
 }

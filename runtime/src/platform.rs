@@ -45,6 +45,21 @@ pub trait Platform: Send + Sync + Sized + 'static {
     /// # Safety
     /// As for [`pull_blocks`](Self::pull_blocks).
     unsafe fn push_blocks(&self, from: Source<'_>, into: Region, blocks: Blocks) -> Result<bool>;
+    /// Has the system write each of `copies` to its region, or else read it from there. The
+    /// regions are one rank's. If it refuses, some may have been copied.
+    ///
+    /// # Safety
+    /// As for [`pull_blocks`](Self::pull_blocks).
+    unsafe fn move_all(&self, copies: &[(Span<'_>, Region)], writes: bool) -> Result<bool> {
+        // SAFETY: the caller's promise.
+        let one = |(here, there): (Span<'_>, Region)| unsafe {
+            match (writes, Blocks::one(here.len())) {
+                (true, block) => self.push_blocks(Source::Held(here), there, block),
+                (false, block) => self.pull_blocks(there, Sink::Held(here), block),
+            }
+        };
+        copies.iter().try_fold(true, |allowed, &copy| Ok(allowed && one(copy)?))
+    }
     /// Whether every rank can [`reach`](Self::reach) `region`, and not only its owner.
     fn is_shared(region: Region) -> bool;
     /// Runs `body` on the `len` bytes at `region`, which is shared or this rank's own.
@@ -58,6 +73,10 @@ pub trait Platform: Send + Sync + Sized + 'static {
     fn attend(chore: Box<dyn Chore<Self>>) -> Result<()>;
     /// Lets a thread that does not wait do the chore all the same.
     fn lend_a_hand() {}
+    /// Says that a test or probe has failed, so this thread may be waiting in a loop.
+    fn poll_in_vain() {}
+    /// May let another thread have this one's core.
+    fn step_aside() {}
     /// Calls `done` until it returns `true`, or about `nanoseconds` have passed. It calls it at
     /// least once.
     fn linger(_nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {

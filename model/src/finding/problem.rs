@@ -99,7 +99,8 @@ pub enum Promise {
     Landed,
     /// Conflicting locks are never held together.
     Exclusion,
-    /// A start and a wait return only after the matching post and complete.
+    /// An operation takes effect only after the matching post, and a wait returns only after the
+    /// matching complete.
     MatchingEpoch,
     /// Accesses that the standard orders are ordered in the memory model.
     MemoryOrder,

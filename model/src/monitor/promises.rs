@@ -31,7 +31,7 @@ struct Debt {
     /// The numbers of the origin's latest fence and start.
     fence: u64,
     start: u64,
-    /// Whether a `complete` has left it to the target.
+    /// Whether a `complete` or a fence has left it to the target.
     handed_over: bool,
     /// How many of its bytes have not been written.
     missing: usize,
@@ -71,15 +71,24 @@ pub fn await_parts(window: WindowId, size: usize) {
     kernel::wait([Reached { counter, count: size as u64 }]);
 }
 
-/// The current step has written `range`.
+/// The current step has written `range`. That pays no put whose post has yet to come.
 pub fn written(range: Range<usize>) {
-    with(|monitor| {
-        let Promises { debts, owed, .. } = &mut monitor.promises;
+    with(|Monitor { promises: Promises { debts, owed, .. }, ledger, .. }| {
+        let mut kept = Vec::new();
         for (part, &name) in owed
             .overlapping(range.clone())
             .flat_map(|(part, names)| names.iter().map(move |name| (part.clone(), name)))
         {
             let Some(debt) = debts.get_mut(&name) else { continue };
+            let pair = (debt.origin, debt.target);
+            if debt.remote && debt.start > 0 {
+                kernel::also_touch(notice(debt.window, pair, true, debt.start, Mode::READ));
+                let window = ledger.windows.get(&debt.window);
+                if window.is_some_and(|window| window.pairs[&pair].posts < debt.start) {
+                    kept.push((part, name));
+                    continue;
+                }
+            }
             debt.missing -= part.len();
             if kernel::current().index() != debt.thread {
                 kernel::also_touch(Access::whole(name, Mode::Write));
@@ -89,6 +98,7 @@ pub fn written(range: Range<usize>) {
             }
         }
         owed.clear(range);
+        kept.into_iter().for_each(|(part, name)| owed.update(part, |_, names| names.push(name)));
     });
 }
 
@@ -135,6 +145,15 @@ pub fn issue(window: WindowId, origin: Rank, operation: Operation<'_>) {
     });
 }
 
+/// Only a put may be taken on before its post, and [`written`] sees to that.
+pub fn issued(window: WindowId, origin: Rank, operation: Operation<'_>) {
+    let pair = (origin, operation.target);
+    let started = || with(|monitor| monitor.ledger.window(window).pair(pair.0, pair.1).starts > 0);
+    if !matches!(operation.action, Action::Put(_)) && started() {
+        check_match(window, pair, true);
+    }
+}
+
 fn holders(window: WindowId, target: Option<Rank>, lock: LockType) -> Access {
     let range = target.map_or(0..usize::MAX, |Rank(target)| target..target + 1);
     let mode = if lock == LockType::Shared { Mode::READ } else { Mode::Write };
@@ -149,6 +168,12 @@ fn notice(window: WindowId, pair: (Rank, Rank), is_post: bool, number: u64, mode
 /// Comes before the ledger hears of the call.
 pub fn before(window: WindowId, rank: Rank, call: Synchronise<'_>) {
     let accesses: kernel::Accesses = with(|monitor| {
+        if let Synchronise::Complete(_) | Synchronise::Fence(_) = call {
+            let mine =
+                |debt: &&mut Debt| debt.window == window && debt.origin == rank && debt.remote;
+            let debts = monitor.promises.debts.values_mut();
+            debts.filter(mine).for_each(|debt| debt.handed_over = true);
+        }
         let ledger = monitor.ledger.window(window);
         match call {
             Synchronise::Post(origins, _) => {
@@ -164,14 +189,6 @@ pub fn before(window: WindowId, rank: Rank, call: Synchronise<'_>) {
                 origins.iter().map(post).collect()
             }
             Synchronise::Complete(targets) => {
-                let mine =
-                    |debt: &&mut Debt| debt.window == window && debt.origin == rank && debt.remote;
-                monitor
-                    .promises
-                    .debts
-                    .values_mut()
-                    .filter(mine)
-                    .for_each(|debt| debt.handed_over = true);
                 let complete = |&target| {
                     notice(
                         window,
@@ -195,9 +212,6 @@ pub fn before(window: WindowId, rank: Rank, call: Synchronise<'_>) {
 /// Comes after the call has returned, and before the ledger hears of that.
 pub fn after(window: WindowId, rank: Rank, call: Synchronise<'_>) {
     match call {
-        Synchronise::Start(targets, _) => {
-            targets.iter().for_each(|&target| check_match(window, (rank, target), true))
-        }
         Synchronise::Wait(origins) | Synchronise::Test(origins) => {
             origins.iter().for_each(|&origin| check_match(window, (origin, rank), false));
         }

@@ -61,6 +61,14 @@ impl ModelWindow {
         Ok(())
     }
 
+    fn send(&self, operation: Operation<'_>, issue: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.call(Need::Access(Some(operation.target)), issue)?;
+        if self.machine == Machine::Sim {
+            promises::issued(self.id, self.group.rank, operation);
+        }
+        Ok(())
+    }
+
     fn log(&self, monitor: &mut Monitor, detail: impl FnOnce() -> String) {
         monitor.log(|monitor, call| {
             format!("{call} {}{}", monitor.ledger.windows[&self.id].name, detail())
@@ -123,7 +131,7 @@ fn only_reads(action: backend::Action<'_>) -> bool {
 impl BackendWindow for ModelWindow {
     fn issue(&self, operation: Operation<'_>) -> Result<()> {
         self.announce(operation)?;
-        self.call(Need::Access(Some(operation.target)), || {
+        self.send(operation, || {
             let done = takes_short_ways() && (*self.inner).try_issue(operation);
             if done { Ok(()) } else { self.inner.issue(operation) }
         })
@@ -135,8 +143,7 @@ impl BackendWindow for ModelWindow {
             return operation.unroll(blocks).try_for_each(|block| self.issue(block));
         }
         operation.unroll(blocks).try_for_each(|block| self.announce(block))?;
-        let issue = || self.inner.issue_strided(operation, blocks);
-        self.call(Need::Access(Some(operation.target)), issue)
+        self.send(operation, || self.inner.issue_strided(operation, blocks))
     }
 
     fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {

@@ -1,6 +1,7 @@
 //! The calls on bytes that front ends use: natively, and under the checker at both levels.
 
 mod collectives;
+mod deposits;
 mod excuses;
 mod matching;
 mod messages;

@@ -12,14 +12,14 @@ const ROUTES: [Route; 4] = [Route::Kernel, Route::Relay, Route::Service, Route::
 
 type Body = fn(&Comm<Model>) -> Result<()>;
 
-fn on(route: Route, engine: Engine, ranks: usize, body: Body, expected: Verdict) {
+pub fn on(route: Route, engine: Engine, ranks: usize, body: Body, expected: Verdict) {
     let settings =
         Settings { level: Level::Runtime, route, engine, runs: 150, ..Settings::default() };
     let report = explore(&Program::new(ranks, body), &settings);
     assert_eq!(report.verdict, expected, "{route:?}: {report}");
 }
 
-fn sample(ranks: usize, body: Body) {
+pub fn sample(ranks: usize, body: Body) {
     ROUTES.into_iter().for_each(|route| on(route, Engine::Random, ranks, body, Verdict::Bounded));
 }
 

@@ -161,9 +161,10 @@ impl<B: Backend, T: Element> Window<B, T> {
     #[inline(always)]
     pub(super) fn place(&self, aim: Aim, offset: isize, len: usize) -> Option<usize> {
         let shape = self.shapes.get(aim.target.0)?;
-        let base =
-            usize::try_from(aim.displacement).ok()?.checked_mul(aim.unit.unwrap_or(shape.unit))?;
-        let start = base.checked_add_signed(offset)?;
+        // No unit or length is beyond `isize::MAX`.
+        let unit = aim.unit.unwrap_or(shape.unit) as isize;
+        let base = usize::try_from(isize::try_from(aim.displacement).ok()?.checked_mul(unit)?);
+        let start = base.ok()?.checked_add_signed(offset)?;
         let inside = start.checked_add(len)? <= shape.bytes || self.flavour == Flavour::Dynamic;
         (inside && len > 0).then_some(start)
     }

@@ -18,11 +18,17 @@ use std::time::{Duration, Instant};
 /// The looks of one spin, with a pause and without.
 const LOOKS: u32 = 160;
 const EAGER: u32 = 64;
+/// Those with a pause, where a spin is unlikely to pay.
+const FEW: u32 = 8;
 /// The yields that follow. They outlast the waking of a sleeper, so two ranks that take turns do
 /// not fall into putting each other to sleep.
 const YIELDS: u32 = 200;
 /// A yield that takes longer has let another thread run.
 const SWITCH: Duration = Duration::from_nanos(1000);
+/// A yield that takes longer has given the core to a thread that computes.
+const LOST: Duration = Duration::from_micros(200);
+/// The failed polls for each yield.
+const POLLS: u32 = 64;
 /// The most waits in a row that skip their spin.
 const MAX_SKIPS: u32 = 64;
 
@@ -32,13 +38,25 @@ struct Habits {
     /// The waits that still skip their spin, and how many were last told to.
     skips: Cell<u32>,
     last_skips: Cell<u32>,
+    polls: Cell<u32>,
+    /// Whether the latest yield has let another thread run.
+    crowded: Cell<bool>,
+    /// Until when it does not step aside, since the last one lost the core for long.
+    stays_until: Cell<Option<Instant>>,
     /// A thread of the runtime's own does not wake for the chore: the program may be computing.
     is_service: Cell<bool>,
 }
 
 thread_local! {
     static HABITS: Habits = const {
-        Habits { skips: Cell::new(0), last_skips: Cell::new(0), is_service: Cell::new(false) }
+        Habits {
+            skips: Cell::new(0),
+            last_skips: Cell::new(0),
+            polls: Cell::new(0),
+            crowded: Cell::new(false),
+            stays_until: Cell::new(None),
+            is_service: Cell::new(false),
+        }
     };
 }
 
@@ -87,10 +105,16 @@ pub fn spin(mut done: impl FnMut() -> bool) -> bool {
     yield_until(&mut done, skips == 0)
 }
 
-fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
+fn timed_yield() -> Duration {
     let before = Instant::now();
     std::thread::yield_now();
-    let crowded = before.elapsed() > SWITCH;
+    let spent = before.elapsed();
+    HABITS.with(|habits| habits.crowded.set(spent > SWITCH));
+    spent
+}
+
+fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
+    let crowded = timed_yield() > SWITCH;
     HABITS.with(|Habits { skips, last_skips, .. }| match crowded {
         true if has_spun => {
             skips.set(last_skips.get());
@@ -105,8 +129,8 @@ fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
             return true;
         }
         if do_chore() {
-            // More work is likely to follow.
-            if look(LOOKS, EAGER, &mut &mut *done) {
+            // More work is likely to follow, if its origin has a core.
+            if look(if is_crowded() { FEW } else { LOOKS }, EAGER, &mut &mut *done) {
                 return true;
             }
             idle = 0;
@@ -117,24 +141,59 @@ fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
     done()
 }
 
-/// Spins for about `nanoseconds`. A long one yields, so that the thread it waits for can run.
+/// Lets another thread have the core, unless that has lately cost this one a long time. Returns
+/// whether it was brief.
+pub fn step_aside() -> bool {
+    if HABITS.with(|habits| habits.stays_until.get()).is_some_and(|until| Instant::now() < until) {
+        return false;
+    }
+    let spent = timed_yield();
+    HABITS.with(|habits| habits.stays_until.set((spent > LOST).then(|| Instant::now() + spent)));
+    spent <= LOST
+}
+
+/// Does what a waiting thread would, but yields only now and then: the program may compute between
+/// its polls.
+pub fn poll_in_vain() {
+    do_chore();
+    if HABITS.with(|habits| habits.polls.replace((habits.polls.get() + 1) % POLLS)) == POLLS - 1 {
+        step_aside();
+    }
+}
+
+fn is_crowded() -> bool {
+    HABITS.with(|habits| habits.crowded.get())
+}
+
+/// Spins for about `nanoseconds`. A long one also gives the thread that it waits for a few turns on
+/// the core, which cost less than that.
 #[inline(always)]
 pub fn linger(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
     // The clock is read only once the common case has passed.
     const FIRST: u32 = 20;
-    look(FIRST, EAGER, &mut done) || linger_on(Duration::from_nanos(nanoseconds), &mut done)
-}
-
-fn linger_on(patience: Duration, mut done: &mut dyn FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !look(8, 0, &mut done) {
-        match start.elapsed() {
-            spent if spent + SWITCH / 2 > patience => return false,
-            spent if spent > 4 * SWITCH => std::thread::yield_now(),
-            _ => {}
+    const TURNS: usize = 3;
+    let is_long = nanoseconds > TURNS as u64 * SWITCH.as_nanos() as u64;
+    let spins = !(is_long && is_crowded());
+    if spins && (look(FIRST, EAGER, &mut done) || linger_on(nanoseconds, &mut done)) {
+        return true;
+    }
+    for _ in (0..TURNS).filter(|_| is_long) {
+        do_chore();
+        if done() || !step_aside() {
+            break;
         }
     }
-    true
+    done()
+}
+
+fn linger_on(nanoseconds: u64, mut done: &mut dyn FnMut() -> bool) -> bool {
+    let (start, patience) = (Instant::now(), Duration::from_nanos(nanoseconds));
+    while start.elapsed() + SWITCH / 2 < patience {
+        if look(FEW, 0, &mut done) {
+            return true;
+        }
+    }
+    false
 }
 
 /// [`Futex::sleep`](crate::futex::Futex::sleep), which the chore's bell also ends.

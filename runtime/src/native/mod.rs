@@ -117,6 +117,12 @@ impl Platform for Native {
         unsafe { remote::push(from, into, blocks) }
     }
 
+    unsafe fn move_all(&self, copies: &[(Span<'_>, Region)], writes: bool) -> Result<bool> {
+        sections::unsettle();
+        // SAFETY: passed on to the caller.
+        unsafe { remote::move_all(copies, writes) }
+    }
+
     #[inline(always)]
     fn is_shared(region: Region) -> bool {
         heap::is_shared(region)
@@ -150,6 +156,15 @@ impl Platform for Native {
         idling::do_chore();
     }
 
+    #[inline]
+    fn poll_in_vain() {
+        idling::poll_in_vain();
+    }
+
+    fn step_aside() {
+        idling::step_aside();
+    }
+
     #[inline(always)]
     fn linger(nanoseconds: u64, done: impl FnMut() -> bool) -> bool {
         idling::linger(nanoseconds, done)
@@ -165,7 +180,7 @@ impl Platform for Native {
         element.apply(ordering, instruction)
     }
 
-    #[inline]
+    #[inline(always)]
     fn combine(op: Op, datatype: Datatype, operands: Source<'_>, elements: Span<'_>) {
         let copy =
             operands.held().filter(|held| held.overlaps(elements)).map(|_| operands.to_vec());

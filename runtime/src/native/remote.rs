@@ -1,7 +1,7 @@
 //! Copies to and from memory that is private to another rank's process.
 
 use super::heap;
-use crate::memory::{Blocks, Memory, Sink, Source};
+use crate::memory::{Blocks, Memory, Sink, Source, Span};
 use crate::platform::Region;
 use crate::{Error, Result};
 use libc::{c_ulong, iovec, pid_t};
@@ -48,7 +48,7 @@ pub unsafe fn pull(from: Region, mut into: Sink<'_>, blocks: Blocks) -> Result<b
     assert!(blocks.reach(blocks.into).is_some_and(|reach| reach <= local.len()));
     let ends = [(local.start, blocks.into), (from.address as usize, blocks.from)];
     // SAFETY: the sink is writable, and the caller vouches for the region.
-    unsafe { transfer(libc::process_vm_readv, from.key as pid_t, ends, blocks) }
+    unsafe { transfer(libc::process_vm_readv, from.key, pieces(ends, blocks)) }
 }
 
 /// # Safety
@@ -57,35 +57,55 @@ pub unsafe fn push(from: Source<'_>, into: Region, blocks: Blocks) -> Result<boo
     assert!(blocks.reach(blocks.from).is_some_and(|reach| reach <= from.size()));
     let ends = [(from.addresses().start, blocks.from), (into.address as usize, blocks.into)];
     // SAFETY: the source is only read, and the caller vouches for the region.
-    unsafe { transfer(libc::process_vm_writev, into.key as pid_t, ends, blocks) }
+    unsafe { transfer(libc::process_vm_writev, into.key, pieces(ends, blocks)) }
 }
 
-/// Moves `blocks` between the local and the remote one of `ends`, each an address and a stride.
-///
+/// # Safety
+/// As for [`Platform::move_all`](crate::platform::Platform::move_all).
+pub unsafe fn move_all(copies: &[(Span<'_>, Region)], writes: bool) -> Result<bool> {
+    let Some((_, Region { key, .. })) = copies.first() else { return Ok(true) };
+    let call = if writes { libc::process_vm_writev } else { libc::process_vm_readv };
+    let piece = |(here, there): &(Span<'_>, Region)| {
+        ([here.addresses().start, there.address as usize], here.len())
+    };
+    // SAFETY: no reference points into a span, and the caller vouches for the regions.
+    unsafe { transfer(call, *key, copies.iter().map(piece)) }
+}
+
+/// A local and a remote address, and a length.
+type Piece = ([usize; 2], usize);
+
+/// `ends` are the local and the remote one, each an address and a stride.
+fn pieces(ends: [(usize, usize); 2], blocks: Blocks) -> impl Iterator<Item = Piece> + Clone {
+    let piece = move |index| (ends.map(|(start, stride)| start + index * stride), blocks.len);
+    (0..blocks.count).map(piece)
+}
+
 /// # Safety
 /// The end that `call` writes must be memory that no Rust reference assumes unchanged.
 unsafe fn transfer(
     call: Transfer,
-    owner: pid_t,
-    ends: [(usize, usize); 2],
-    blocks: Blocks,
+    owner: u64,
+    mut pieces: impl Iterator<Item = Piece> + Clone,
 ) -> Result<bool> {
-    // One call moves at most 2 GiB, in so many blocks.
+    // One call moves at most 2 GiB, in so many pieces.
     const VECTORS: usize = libc::UIO_MAXIOV as usize;
+    // The bytes of the first piece that have been moved.
     let mut done = 0;
-    while done < blocks.count * blocks.len {
-        let (first, within) = (done / blocks.len, done % blocks.len);
-        let [here, there] = ends.map(|(start, stride)| {
-            let block = |index: usize| {
-                let skipped = if index == first { within } else { 0 };
-                let address = start + index * stride + skipped;
-                iovec { iov_base: address as *mut _, iov_len: blocks.len - skipped }
+    loop {
+        let [here, there] = [0, 1].map(|end| {
+            let vector = |(index, (addresses, len)): (usize, Piece)| {
+                let skipped = if index == 0 { done } else { 0 };
+                iovec { iov_base: (addresses[end] + skipped) as *mut _, iov_len: len - skipped }
             };
-            (first..blocks.count).take(VECTORS).map(block).collect::<SmallVec<[_; 1]>>()
+            pieces.clone().take(VECTORS).enumerate().map(vector).collect::<SmallVec<[_; 16]>>()
         });
+        if here.is_empty() {
+            return Ok(true);
+        }
         let count = here.len() as c_ulong;
         // SAFETY: each vector has the elements that are claimed. The rest is the caller's.
-        let moved = unsafe { call(owner, here.as_ptr(), count, there.as_ptr(), count, 0) };
+        let moved = unsafe { call(owner as pid_t, here.as_ptr(), count, there.as_ptr(), count, 0) };
         if moved < 0 {
             let cause = io::Error::last_os_error();
             // A container's seccomp profile, or `kernel.yama.ptrace_scope` above 1, gives these.
@@ -94,8 +114,11 @@ unsafe fn transfer(
             return if forbidden { Ok(false) } else { Err(explain(cause)) };
         }
         done += moved as usize;
+        while let Some((_, len)) = pieces.clone().next().filter(|&(_, len)| len <= done) {
+            done -= len;
+            pieces.next();
+        }
     }
-    Ok(true)
 }
 
 #[cold]

@@ -1,10 +1,10 @@
 //! Counters that other ranks signal, and the barrier that is built on them.
 //!
-//! Each counter has one signalling rank and one waiting rank, so the n-th signal always means the
-//! same thing: the n-th barrier, post or complete between those two.
+//! Each counter of a row has one signalling rank and one waiting rank, so the n-th signal always
+//! means the same thing: the n-th barrier, post or complete between those two.
 
 use crate::Rank;
-use crate::platform::{Platform, Wait, Word};
+use crate::platform::{Counter, Platform, Wait, Word};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A row of counters on every rank.
@@ -13,6 +13,32 @@ pub(super) trait Board<P: Platform> {
     fn signal(&self, rank: Rank, slot: usize);
     /// This rank's counter.
     fn counter(&self, slot: usize) -> &P::Counter;
+    /// A counter for the barrier that all ranks share, if they can.
+    fn common(&self) -> Option<&P::Counter> {
+        None
+    }
+}
+
+/// A barrier of `size` ranks on one counter, in which each needs a core only once. No rank signals
+/// again before all have, so the first time that the count is reached, they all have.
+#[inline(always)]
+pub(super) fn assemble<P: Platform>(
+    common: &P::Counter,
+    size: usize,
+    generation: u64,
+    what: impl FnOnce() -> Wait,
+) {
+    common.signal(1);
+    P::wait(common, generation * size as u64, what);
+}
+
+/// Adds one to a rank's own tally, and returns it. Relaxed: the program orders the calls that it
+/// counts.
+#[inline(always)]
+pub(super) fn count(tally: &impl Word) -> u64 {
+    let count = tally.load(Relaxed) + 1;
+    tally.store(count, Relaxed);
+    count
 }
 
 /// Says which counter of a row means what.
@@ -52,7 +78,7 @@ impl Slots {
     }
 }
 
-/// The dissemination barrier of Hensgen, Finkel and Manber.
+/// On a board with no common counter, the dissemination barrier of Hensgen, Finkel and Manber.
 pub(super) struct Barrier<P: Platform> {
     rank: Rank,
     slots: Slots,
@@ -65,14 +91,21 @@ impl<P: Platform> Barrier<P> {
     }
 
     pub fn pass(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {
-        // Relaxed: the program orders a rank's collective calls.
-        self.disseminate(board, 0, self.passed.fetch_add(1, Relaxed) + 1, what);
+        self.meet(board, count(&self.passed), what);
     }
 
     /// For [`Mutant::FenceOvertaken`](crate::platform::Mutant): the first one waits for nobody.
     pub fn pass_unless_first(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {
-        let before = self.passed.fetch_add(1, Relaxed);
-        self.disseminate(board, 0, if before == 0 { 0 } else { before + 1 }, what);
+        let generation = count(&self.passed);
+        self.meet(board, if generation == 1 { 0 } else { generation }, what);
+    }
+
+    #[inline(always)]
+    fn meet(&self, board: &impl Board<P>, generation: u64, what: impl Fn() -> Wait) {
+        match board.common() {
+            Some(common) => assemble::<P>(common, self.slots.size, generation, what),
+            None => self.disseminate(board, 0, generation, what),
+        }
     }
 
     /// The barrier after which memory goes away. It has counters of its own, so that no wrong

@@ -84,21 +84,22 @@ impl<'a, P: Platform> Gate<'a, P> {
         }
     }
 
-    /// Runs a rare use, with no other at the same time.
+    /// Begins a rare use, which holds the lock exclusively.
     #[inline(always)]
+    pub fn shut(&self) {
+        if self.is_open() {
+            // Relaxed: a section that `outlast` does not wait for sees it.
+            self.state().swap(self.open() ^ 1, Relaxed);
+            self.segment.outlast(self.section);
+        }
+        P::set_hint(self.streak(), 0);
+    }
+
+    /// Runs a rare use, with no other at the same time.
     pub fn alone<R>(&self, body: impl FnOnce() -> R) -> R {
-        self.lock().hold(
-            LockType::Exclusive,
-            #[inline(always)]
-            || {
-                if self.is_open() {
-                    // Relaxed: a section that `outlast` does not wait for sees it.
-                    self.state().swap(self.open() ^ 1, Relaxed);
-                    self.segment.outlast(self.section);
-                }
-                P::set_hint(self.streak(), 0);
-                body()
-            },
-        )
+        self.lock().hold(LockType::Exclusive, || {
+            self.shut();
+            body()
+        })
     }
 }

@@ -309,7 +309,10 @@ impl<P: Platform> Mailbox<P> {
             match &waits {
                 Some(what) => P::wait(counter, count, what),
                 None if counter.reached(count) => {}
-                None => return Ok(()),
+                None => {
+                    P::poll_in_vain();
+                    return Ok(());
+                }
             }
             arrived = Some(next);
         }

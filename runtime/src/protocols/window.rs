@@ -1,9 +1,10 @@
 //! Fence, PSCW and passive-target epochs, over either transport.
 //!
 //! All of the state here is the window's own, so threads on different windows never meet.
-//! `start` waits for its posts and `lock` for its grant, which lets an operation go out at once.
+//! `lock` waits for its grant, which lets an operation go out at once. So does `start` for its
+//! posts, unless the link takes that on.
 
-use super::board::{Barrier, Board, Slots};
+use super::board::{Barrier, Board, Slots, count};
 use super::{ib, mixed, shm};
 use crate::backend::{BackendWindow, Group, Operation, Synchronise};
 use crate::memory::{Blocks, Memory};
@@ -31,6 +32,22 @@ pub(super) trait Link<P: Platform>: Board<P> {
         self.flush(target);
         self.unlock(target, lock);
     }
+    /// Returns whether the link itself will wait for the `post`-th post of `target`, where needed.
+    fn start(&self, _target: Rank, _post: u64) -> bool {
+        false
+    }
+    /// Comes before the signal that closes the access epoch to `target`.
+    fn complete(&self, target: Rank) {
+        self.flush_local(Some(target));
+    }
+    /// Comes after those signals of `origins`.
+    fn collect(&self, _origins: &[Rank]) {}
+    /// Runs the `barrier` of a fence, which has flushed.
+    fn fence(&self, barrier: impl FnOnce()) {
+        barrier();
+    }
+    /// Comes before a lock epoch, whether that takes the lock or not.
+    fn prepare_lock(&self, _target: Option<Rank>) {}
     fn attach(&self, offset: usize, memory: &Memory) -> Result<()>;
     fn detach(&self, offset: usize);
     /// No rank uses the window any more.
@@ -76,12 +93,17 @@ struct Epochs<P: Platform> {
     posts: Box<[P::Word]>,
 }
 
-/// Adds one to a tally, and returns it.
+/// Waits in a `call` on a window until `target` has made `count` posts to this rank.
 #[inline]
-fn count(tally: &impl Word) -> u64 {
-    let count = tally.load(Relaxed) + 1;
-    tally.store(count, Relaxed);
-    count
+pub(super) fn await_post<P: Platform>(
+    board: &impl Board<P>,
+    slots: Slots,
+    (window, call): (WindowId, &str),
+    target: Rank,
+    count: u64,
+) {
+    let what = || Wait::on(window, call, format_args!("a post of {target}"));
+    P::wait(board.counter(slots.posted(target)), count, what);
 }
 
 impl<P: Platform> Window<P> {
@@ -119,11 +141,13 @@ impl<P: Platform> Epochs<P> {
             Synchronise::Fence(_) => {
                 link.flush(None);
                 let what = || self.wait("fence", "the other ranks' fence");
-                if P::mutant(Mutant::FenceOvertaken) {
-                    self.barrier.pass_unless_first(link, what);
-                } else {
-                    self.barrier.pass(link, what);
-                }
+                link.fence(|| {
+                    if P::mutant(Mutant::FenceOvertaken) {
+                        self.barrier.pass_unless_first(link, what);
+                    } else {
+                        self.barrier.pass(link, what);
+                    }
+                });
             }
             Synchronise::Post(origins, _) => {
                 for &origin in origins {
@@ -138,14 +162,14 @@ impl<P: Platform> Epochs<P> {
                     if P::mutant(Mutant::PostWrongEpoch) && !posts.reached(epoch) {
                         self.starts[target.0].store(epoch - 1, Relaxed);
                     }
-                    P::wait(posts, epoch, || {
-                        self.wait("start", format_args!("a post of {target}"))
-                    });
+                    if !link.start(target, epoch) {
+                        await_post(link, self.slots, (self.id, "start"), target, epoch);
+                    }
                 }
             }
             Synchronise::Complete(targets) => {
                 for &target in targets {
-                    link.flush_local(Some(target));
+                    link.complete(target);
                     link.signal(target, self.slots.completed(self.rank));
                 }
             }
@@ -156,15 +180,18 @@ impl<P: Platform> Epochs<P> {
                         self.wait("wait", format_args!("a complete of {origin}"))
                     });
                 }
+                link.collect(origins);
             }
             Synchronise::Test(origins) => {
-                return origins
-                    .iter()
-                    .copied()
-                    .map(completes)
-                    .all(|(done, epoch)| done.reached(epoch));
+                let mut awaited = origins.iter().copied().map(completes);
+                if !awaited.all(|(done, epoch)| done.reached(epoch)) {
+                    P::poll_in_vain();
+                    return false;
+                }
+                link.collect(origins);
             }
             Synchronise::Lock(target, lock, assert) => {
+                link.prepare_lock(target);
                 if !assert.contains(Assert::NOCHECK) {
                     link.lock(target, lock);
                 }

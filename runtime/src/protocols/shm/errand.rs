@@ -9,6 +9,7 @@ use crate::memory::{Blocks, Sink, Source, Span};
 use crate::platform::{Platform, Region};
 use crate::protocols::accumulate::{Change, deliver};
 use crate::{Datatype, Op, Result};
+use smallvec::SmallVec;
 
 pub const HEADER: usize = 32;
 
@@ -44,7 +45,7 @@ impl<'a> Errand<'a> {
 
     /// The bytes from its first block to its last, at the target.
     #[inline(always)]
-    fn reach(self) -> usize {
+    pub fn reach(self) -> usize {
         (self.blocks.count - 1) * self.action.strides(self.blocks).1 + self.blocks.len
     }
 
@@ -58,6 +59,12 @@ impl<'a> Errand<'a> {
     pub fn cost(self) -> u64 {
         ((1000 + 100 * (self.blocks.count - 1) + self.len() / 16) as u64)
             << u8::from(self.accumulates())
+    }
+
+    /// What it adds to the cost of a [run](push_or_pull_run).
+    #[inline(always)]
+    pub fn further_cost(self) -> u64 {
+        if self.accumulates() { self.cost() } else { self.cost() - 800 }
     }
 
     /// Its start, of at most `limit` bytes, and the rest if there is any. No block of several may
@@ -222,6 +229,36 @@ impl<'a> Errand<'a> {
         })
         .or_else(|refused| refused)
     }
+}
+
+/// [`Errand::push_or_pull`] for the first of the errands `packed`, each of one block, and for the
+/// puts or the gets that can share its system call. Returns the bytes that they take, unless the
+/// system forbids it.
+///
+/// # Safety
+/// As for [`Errand::run_here`].
+pub unsafe fn push_or_pull_run<P: Platform>(
+    platform: &P,
+    packed: Span<'_>,
+) -> Result<Option<usize>> {
+    let first = Errand::unpack::<P>(packed);
+    if first.accumulates() {
+        // SAFETY: the caller's promise.
+        return Ok(unsafe { first.push_or_pull(platform) }?.then_some(first.size()));
+    }
+    let (writes, mut copies, mut size) =
+        (first.action.result().is_none(), SmallVec::<[_; 16]>::new(), 0);
+    while size < packed.len() {
+        let errand = Errand::unpack::<P>(packed.part(size, packed.len() - size));
+        match errand.action {
+            Action::Put(Source::Held(cargo)) if writes => copies.push((cargo, errand.region)),
+            Action::Get(cargo) if !writes => copies.push((cargo, errand.region)),
+            _ => break,
+        }
+        size += errand.size();
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { platform.move_all(&copies, writes) }?.then_some(size))
 }
 
 #[inline(always)]

@@ -63,7 +63,8 @@ impl<P: Platform> Exposed<P> {
         Way { link, exposed: self, rank }
     }
 
-    /// Each kind of action gets its own copy of the path.
+    /// Each kind of action gets its own copy of the path. Taking a `part` makes that read the
+    /// buffers word by word, as they were written: a wider load would wait for the stores.
     #[inline(always)]
     pub fn issue(&self, link: &Link<P>, operation: Operation<'_>) -> Result<()> {
         #[inline(never)]
@@ -73,10 +74,14 @@ impl<P: Platform> Exposed<P> {
         let Operation { target, offset, len, action, .. } = operation;
         let way = self.way(link, target);
         match action {
-            Action::Put(from) => apart(move || way.issue(offset, len, Action::Put(from))),
-            Action::Get(into) => apart(move || way.issue(offset, len, Action::Get(into))),
+            Action::Put(from) => {
+                apart(move || way.issue(offset, len, Action::Put(from.part(0, len))))
+            }
+            Action::Get(into) => {
+                apart(move || way.issue(offset, len, Action::Get(into.part(0, len))))
+            }
             Action::Accumulate(how) => {
-                apart(move || way.issue(offset, len, Action::Accumulate(how)))
+                apart(move || way.issue(offset, len, Action::Accumulate(how.part(0, len))))
             }
         }
     }
@@ -115,6 +120,13 @@ impl<P: Platform> Exposed<P> {
                 self.platform.abort(&error);
             }
         }
+    }
+
+    /// Whether the bytes of `operation` lie in one region now.
+    #[inline(always)]
+    pub fn holds(&self, link: &Link<P>, operation: Operation<'_>) -> bool {
+        let way = self.way(link, operation.target);
+        way.pinned(|| way.find(operation.offset, operation.len)).is_some()
     }
 
     pub fn attach(&self, link: &Link<P>, offset: usize, memory: &Memory) {

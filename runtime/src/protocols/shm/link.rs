@@ -2,11 +2,13 @@
 //!
 //! One segment holds every rank's counters and locks, and the parts of an allocated window. An
 //! operation on bytes that this rank has mapped is done before its call returns, so its flush is
-//! only a memory fence. The rest is in `exposed`.
+//! only a memory fence. The rest is in `exposed` and `deposits`.
 
+use super::deposits::{Deposits, PAIR};
+use super::errand::Errand;
 use super::exposed::Exposed;
 use super::mapped::{operate, transfer, try_operate};
-use crate::backend::{Created, Flavour, Group, Operation, Shape, WindowSpec};
+use crate::backend::{Created, Flavour, Group, Operation, Shape, Synchronise, WindowSpec};
 use crate::memory::{Blocks, Memory, Span};
 use crate::platform::{
     Counter, Layout, Mutant, Platform, Region, Section, Segment, SegmentHandle, Wait,
@@ -34,6 +36,9 @@ pub(in crate::protocols) struct Link<P: Platform> {
     mapped: Box<[Memory]>,
     /// The way to them otherwise.
     exposed: Option<Box<Exposed<P>>>,
+    deposits: Deposits<P>,
+    /// Whether the program may load and store the other ranks' parts, as soon as `start` returns.
+    is_shared: bool,
     #[expect(dead_code, reason = "kept alive for the other ranks")]
     own: Option<Memory>,
 }
@@ -58,8 +63,10 @@ impl Plan {
     fn new(flavour: Flavour, parts: &[Part]) -> Plan {
         let size = parts.len();
         let words = size * GUARD_SLOTS;
-        let counters = words + size * Slots { size }.per_window();
-        let mut layout = Layout { words, counters, zeroed: 0, scratch: 0 };
+        // The guards', each rank's row and its count of fences, and the common one.
+        let counters = words + size * (Slots { size }.per_window() + 1) + 1;
+        let zeroed = (size * size * PAIR).next_multiple_of(PART_ALIGNMENT);
+        let mut layout = Layout { words, counters, zeroed, scratch: 0 };
         let dynamic = flavour == Flavour::Dynamic;
         let directories = dynamic.then(|| Directories::reserve(&mut layout, size));
         // The standard has the parts of a shared window follow each other directly.
@@ -121,7 +128,9 @@ impl<P: Platform> Link<P> {
             _ => vec![spec.memory.clone().unwrap_or_else(|| segment.bytes().span(0, 0).retain())],
         };
         let (id, slots) = (spec.id, Slots { size });
-        let window = Link { id, rank, slots, segment, mapped, exposed, own: spec.memory };
+        let deposits = Deposits::new(platform, size, segment.bytes().span(0, size * size * PAIR));
+        let (is_shared, own) = (flavour == Flavour::Shared, spec.memory);
+        let window = Link { id, rank, slots, segment, mapped, exposed, deposits, is_shared, own };
         Ok(Created { window, shapes, parts })
     }
 
@@ -139,7 +148,74 @@ impl<P: Platform> Link<P> {
     #[inline]
     fn row(&self, rank: Rank, slot: usize) -> &P::Counter {
         let first = self.slots.size * GUARD_SLOTS;
-        self.segment.counter(first + rank.0 * self.slots.per_window() + slot)
+        self.segment.counter(first + rank.0 * (self.slots.per_window() + 1) + slot)
+    }
+
+    /// Counts the fences whose deposits `rank` has carried out.
+    #[inline]
+    fn fences(&self, rank: Rank) -> &P::Counter {
+        self.row(rank, self.slots.per_window())
+    }
+
+    pub(super) fn signal_fence(&self) {
+        self.fences(self.rank).signal(1);
+    }
+
+    pub(super) fn await_fence(&self, target: Rank, count: u64, call: &'static str) {
+        let what = || Wait::on(self.id, call, format_args!("the fence of {target}"));
+        P::wait(self.fences(target), count, what);
+    }
+
+    pub(super) fn await_post(&self, target: Rank, count: u64, call: &'static str) {
+        window::await_post(self, self.slots, (self.id, call), target, count);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_mapped(&self) -> bool {
+        self.exposed.is_none()
+    }
+
+    /// Whether the target of `operation` has its bytes in the window now.
+    #[inline(always)]
+    pub(super) fn has_exposed(&self, operation: Operation<'_>) -> bool {
+        self.exposed.as_ref().is_none_or(|exposed| exposed.holds(self, operation))
+    }
+
+    /// Carries out a deposit on this rank's own part.
+    #[inline(always)]
+    pub(super) fn land(&self, errand: Errand<'_>) -> Result<()> {
+        let Errand { region, action, blocks } = errand;
+        let (target, offset, len) = (self.rank, region.address as usize, errand.reach());
+        let (request, continues, stray) = (None, false, false);
+        let operation = Operation { target, offset, len, action, request, continues, stray };
+        if blocks.count == 1 { self.issue_now(operation) } else { self.stride(operation, blocks) }
+    }
+
+    #[inline(always)]
+    fn issue_now(&self, operation: Operation<'_>) -> Result<()> {
+        let Operation { target, offset, len, action, .. } = operation;
+        let Some(part) = self.mapped.get(target.0) else {
+            return self.exposed().issue(self, operation);
+        };
+        operate(action, part.span(offset, len), self.gate(target));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn stride(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
+        let Some(part) = self.mapped.get(operation.target.0) else {
+            return crate::out_of_line(move || {
+                self.exposed().issue_strided(self, operation, blocks)
+            });
+        };
+        transfer::<P>(operation.action, part.span(operation.offset, operation.len), blocks);
+        Ok(())
+    }
+
+    /// Whether `operation` has been left for its target. If not, it can go now.
+    #[inline(always)]
+    fn leaves(&self, operation: Operation<'_>, blocks: Blocks) -> bool {
+        !self.deposits.is_ready(operation.target) && self.deposits.leave(self, operation, blocks)
     }
 
     #[inline(always)]
@@ -166,34 +242,62 @@ impl<P: Platform> Board<P> for Link<P> {
     fn counter(&self, slot: usize) -> &P::Counter {
         self.row(self.rank, slot)
     }
+
+    #[inline]
+    fn common(&self) -> Option<&P::Counter> {
+        Some(self.row(Rank(self.slots.size), 0))
+    }
 }
 
 impl<P: Platform> window::Link<P> for Link<P> {
     #[inline(always)]
     fn issue(&self, operation: Operation<'_>) -> Result<()> {
-        let Operation { target, offset, len, action, .. } = operation;
-        let Some(part) = self.mapped.get(target.0) else {
-            return self.exposed().issue(self, operation);
-        };
-        operate(action, part.span(offset, len), self.gate(target));
-        Ok(())
+        let left = self.leaves(operation, Blocks::one(operation.len));
+        if left { Ok(()) } else { self.issue_now(operation) }
     }
 
     #[inline(always)]
     fn try_issue(&self, Operation { target, offset, len, action, .. }: Operation<'_>) -> bool {
         let Some(part) = self.mapped.get(target.0) else { return false };
-        try_operate(action, part.span(offset, len), &self.gate(target))
+        self.deposits.is_ready_if_mapped(target)
+            && try_operate(action, part.span(offset, len), &self.gate(target))
     }
 
     #[inline(always)]
     fn issue_strided(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
-        let Some(part) = self.mapped.get(operation.target.0) else {
-            return crate::out_of_line(move || {
-                self.exposed().issue_strided(self, operation, blocks)
-            });
-        };
-        transfer::<P>(operation.action, part.span(operation.offset, operation.len), blocks);
-        Ok(())
+        if self.leaves(operation, blocks) { Ok(()) } else { self.stride(operation, blocks) }
+    }
+
+    #[inline]
+    fn start(&self, target: Rank, post: u64) -> bool {
+        if !self.is_shared {
+            self.deposits.start(target, post);
+        }
+        !self.is_shared
+    }
+
+    #[inline]
+    fn complete(&self, target: Rank) {
+        self.flush_local(Some(target));
+        self.deposits.complete(self, target);
+    }
+
+    #[inline]
+    fn collect(&self, origins: &[Rank]) {
+        self.deposits.collect(self, origins.iter().copied());
+    }
+
+    #[inline(always)]
+    fn fence(&self, barrier: impl FnOnce()) {
+        if self.is_mapped() { barrier() } else { self.deposits.fence(self, barrier) }
+    }
+
+    #[inline(always)]
+    fn prepare_lock(&self, target: Option<Rank>) {
+        if !self.is_mapped() {
+            Synchronise::targets(target, self.slots.size)
+                .for_each(|target| self.deposits.await_target(self, target, "lock"));
+        }
     }
 
     #[inline(always)]

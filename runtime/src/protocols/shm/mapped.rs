@@ -131,20 +131,28 @@ fn sum(a: u64, b: u64) -> u64 {
     (f64::from_bits(a) + f64::from_bits(b)).to_bits()
 }
 
-#[inline(never)]
+#[inline(always)]
 fn update_many<P: Platform>(accumulate: Accumulate<'_>, target: Span<'_>, gate: Gate<'_, P>) {
-    let Accumulate { datatype, result, .. } = accumulate;
+    let datatype = accumulate.datatype;
     let atomic = datatype.is_word() && target.addresses().start & (datatype.size() - 1) == 0;
-    if !atomic {
-        // The processor's atomics never reach such elements, so the gate may stay open.
-        return gate.lock().hold(LockType::Exclusive, || update_plainly::<P>(accumulate, target));
+    if atomic && target.len() <= FEW * datatype.size() {
+        return out_of_line(move || update_few(accumulate, target, gate));
     }
-    if target.len() > FEW * datatype.size() {
-        return gate.alone(
-            #[inline(always)]
-            || update_plainly::<P>(accumulate, target),
-        );
-    }
+    gate.lock().hold(
+        LockType::Exclusive,
+        #[inline(always)]
+        || {
+            // The gate may stay open for elements that the processor's atomics never reach.
+            if atomic {
+                gate.shut();
+            }
+            update_plainly::<P>(accumulate, target);
+        },
+    );
+}
+
+fn update_few<P: Platform>(accumulate: Accumulate<'_>, target: Span<'_>, gate: Gate<'_, P>) {
+    let Accumulate { datatype, result, .. } = accumulate;
     gate.prepare();
     let one_by_one = || {
         let old = Change::new::<P>(accumulate, 0, target.len()).atomically::<P>(target);

@@ -1,5 +1,6 @@
 //! The shared-memory transport.
 
+mod deposits;
 mod endpoint;
 mod errand;
 mod exposed;
@@ -8,6 +9,7 @@ mod link;
 mod mapped;
 mod private;
 mod relay;
+mod ring;
 mod stage;
 
 pub(super) use endpoint::Endpoint;

@@ -4,7 +4,7 @@
 //! those of a burst are gathered until the flush. A long one is cut into errands, and the origin
 //! packs the next while the target unpacks the last.
 
-use super::errand::{Errand, HEADER, hand_over};
+use super::errand::{Errand, HEADER, hand_over, push_or_pull_run};
 use super::relay::{CARGO, Desk, TRAYS, Tray};
 use crate::backend::Action;
 use crate::memory::{Memory, Sink, Source, Span};
@@ -160,12 +160,10 @@ impl<P: Platform> Courier<P> {
                     break;
                 }
             }
-            let errand = Errand::unpack::<P>(errands);
             // SAFETY: the caller's promise.
-            trying = !unsafe { self.ask_kernel(errand) }?;
-            if !trying {
-                errands = errands.part(errand.size(), errands.len() - errand.size());
-            }
+            let done = self.ask_kernel(|kernel| unsafe { push_or_pull_run(kernel, errands) })?;
+            trying = done.is_none();
+            errands = done.map_or(errands, |done| errands.part(done, errands.len() - done));
         }
         Ok(())
     }
@@ -225,8 +223,8 @@ impl<P: Platform> Courier<P> {
                     if next.accumulates() { next.split(CARGO) } else { (next, None) };
                 left.extend(rest);
                 // SAFETY: the caller's promise.
-                let done = unsafe { self.ask_kernel(piece) }?;
-                left.extend((!done).then_some(piece));
+                let ask = |kernel: &P| Ok(unsafe { piece.push_or_pull(kernel) }?.then_some(()));
+                left.extend(self.ask_kernel(ask)?.is_none().then_some(piece));
                 // The target may have woken up meanwhile.
                 trying = true;
             } else {
@@ -235,21 +233,17 @@ impl<P: Platform> Courier<P> {
         }
     }
 
-    /// Returns `false` if the errand has to go through the desk.
-    ///
-    /// # Safety
-    /// As for [`carry`](Self::carry).
-    unsafe fn ask_kernel(&self, errand: Errand<'_>) -> Result<bool> {
+    /// What `ask` gives, or `None` if the work has to go through the desk.
+    fn ask_kernel<R>(&self, ask: impl FnOnce(&P) -> Result<Option<R>>) -> Result<Option<R>> {
         // Or two ranks that work on each other would never find the other waiting.
         P::lend_a_hand();
-        // SAFETY: the caller's promise.
-        let allowed = unsafe { errand.push_or_pull(&*self.platform) }?;
+        let done = ask(&self.platform)?;
         match &self.desk {
-            _ if allowed => {}
+            _ if done.is_some() => {}
             Some(desk) => desk.forbid(),
             None => return Err(Error::system("reach another rank's memory", "it is forbidden")),
         }
-        Ok(allowed)
+        Ok(done)
     }
 }
 
@@ -303,7 +297,7 @@ impl Batch {
         self.open = matches!(errand.action, Action::Put(_)).then_some((start, errand.region));
         self.reached.push(offset..offset + len);
         self.size += errand.size();
-        self.cost += errand.cost();
+        self.cost += if start == 0 { errand.cost() } else { errand.further_cost() };
         self.accumulates |= errand.accumulates();
         if let Some(result) = errand.action.result() {
             start += HEADER;

@@ -4,7 +4,8 @@
 //! errands in it and signals. A thread of the target that is waiting in the library carries them
 //! out and signals back, which costs one round trip of a cache line. The origin does not depend on
 //! that: after a short while it takes the errands back, and asks the kernel instead. One exchange
-//! decides who has them. Where the kernel refuses, it summons the target's service thread.
+//! decides who has them. Where the kernel refuses, or would take longer over many small pieces than
+//! a thread takes to wake, it summons the target's service thread.
 
 use super::errand::Errand;
 use crate::memory::{Sink, Source, Span};
@@ -48,6 +49,11 @@ const SIZE: usize = 8;
 const PATIENCE: u64 = 500;
 /// The most work, in the same unit, that it gives to the kernel before it tries the target again.
 const MAX_DETOUR: u64 = 40_000;
+/// Work for which it wakes the service thread instead, and how long it first waits for the others.
+const SUMMONS_WORTH: usize = 30_000;
+const BEFORE_SUMMONS: u64 = 4_000;
+/// A detour that shows the misses to be no chance.
+const LONG_DETOUR: u64 = 8_000;
 
 /// The desks that one rank knows, by their owner's place in the job.
 pub(in crate::protocols) struct Relay<P: Platform>(P::Mutex<BTreeMap<Rank, Arc<Desk<P>>>>);
@@ -153,10 +159,16 @@ impl<P: Platform> Desk<P> {
         P::set_hint(&self.forbidden, 1);
     }
 
+    /// Whether the owner has to do work of this `cost`, even if it does not wait.
+    #[inline(always)]
+    fn insists(&self, cost: u64) -> bool {
+        cost > P::scaled(SUMMONS_WORTH, 2_500) as u64 || P::hint(&self.forbidden) != 0
+    }
+
     /// A tray for work of this `cost`, unless the kernel is the better way now.
     #[inline(always)]
     pub fn tray(&self, cost: u64) -> Option<Tray<'_, P>> {
-        if P::hint(&self.forbidden) != 0 {
+        if self.insists(cost) {
             let (index, desk) = (self.first, self);
             return self
                 .free_tray()
@@ -164,6 +176,10 @@ impl<P: Platform> Desk<P> {
         }
         if let left @ 1.. = P::hint(&self.detour_left) {
             P::set_hint(&self.detour_left, left.saturating_sub(cost));
+            if left <= cost && P::hint(&self.detour) >= LONG_DETOUR {
+                // The next thread on this core may be the one that the other core's is asking for.
+                P::step_aside();
+            }
             return None;
         }
         self.free_tray()
@@ -255,8 +271,10 @@ impl<'a, P: Platform> Tray<'a, P> {
     #[inline(always)]
     pub fn answered(&self, cost: u64) -> bool {
         let steps = self.desk.steps(self.index);
+        let insists = self.desk.insists(cost);
+        let patience = if insists { BEFORE_SUMMONS } else { cost + PATIENCE };
         let answered =
-            P::linger(cost + PATIENCE, || steps.reached(2 * self.turn + 2)) || self.await_answer();
+            P::linger(patience, || steps.reached(2 * self.turn + 2)) || self.await_answer(insists);
         if answered {
             P::set_hint(&self.desk.detour, 0);
         }
@@ -264,9 +282,9 @@ impl<'a, P: Platform> Tray<'a, P> {
     }
 
     #[cold]
-    fn await_answer(&self) -> bool {
+    fn await_answer(&self, insists: bool) -> bool {
         let &Tray { desk, index, turn } = self;
-        if P::hint(&desk.forbidden) != 0 {
+        if insists {
             desk.word(index, SUMMONED).store(turn + 1, Release);
             desk.segment.counter(SUMMONS).signal(1);
         } else {

@@ -5,23 +5,20 @@
 //! the slot, and a long one in a parcel. A rank that shows a call has finished the one before, so
 //! twice in each lap a rank waits until all have come within half a lap, and no slot is overwritten
 //! too early. That also bounds how far a root can run ahead.
-//!
-//! A barrier is one counter that every rank signals. Each rank then needs a core only once.
 
 use crate::backend::{Contribution, Group};
 use crate::memory::{Sink, Source, Span};
-use crate::platform::{Counter, Layout, NOTE, Platform, Segment, Wait, Word};
+use crate::platform::{Counter, Layout, NOTE, Platform, Segment, Wait};
+use crate::protocols::board::{assemble, count};
 use crate::protocols::parcel::Parcel;
 use crate::{Rank, Result};
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 const SLOTS: u64 = 16;
 const ROOM: usize = 2048;
 /// The longest contribution that fits beside the header.
 const SHORT: usize = NOTE - size_of::<Header>();
 
-/// The tallies are relaxed: the program orders a rank's calls on one communicator.
 pub(in crate::protocols) struct Stage<P: Platform> {
     segment: P::Segment,
     rank: Rank,
@@ -68,17 +65,13 @@ impl<P: Platform> Stage<P> {
     #[inline(always)]
     pub fn barrier(&self, what: impl FnOnce() -> Wait) {
         let all = self.segment.counter(self.size * SLOTS as usize);
-        let passed = self.barriers.load(Relaxed);
-        self.barriers.store(passed + 1, Relaxed);
-        all.signal(1);
-        P::wait(all, (passed + 1) * self.size as u64, what);
+        assemble::<P>(all, self.size, count(&self.barriers), what);
     }
 
     /// Begins this rank's next call, and returns its number.
     #[inline(always)]
     pub fn begin(&self, what: impl Fn(Rank) -> Wait) -> u64 {
-        let call = self.calls.load(Relaxed);
-        self.calls.store(call + 1, Relaxed);
+        let call = count(&self.calls) - 1;
         if call >= SLOTS && call.is_multiple_of(SLOTS / 2) {
             self.expect(0..self.size, call - SLOTS / 2);
             Rank::all(self.size).for_each(|rank| self.await_shown(rank, call - SLOTS / 2, &what));
