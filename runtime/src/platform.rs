@@ -334,6 +334,9 @@ pub enum Mutant {
     /// A communicator's last rank cannot attach the segment of its collectives. This takes no guard
     /// away: it is what the next one guards against.
     FailedAttach,
+    /// `start` waits for its posts on every transport. That is no bug either, but some are built
+    /// on it.
+    StartWaits,
     /// A rank that has not attached falls back to messages, and does not tell the others.
     SelectionWithoutAgreement,
     /// An `ib` flush also waits for writes that came after its read, and sends no read for them.

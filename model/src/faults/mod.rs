@@ -60,6 +60,12 @@ impl Fault {
 }
 
 pub fn is_on(mutant: Mutant) -> bool {
+    if mutant == Mutant::StartWaits {
+        // As it did in the libraries that these are taken from.
+        use Fault::{ProgressLockHeld, PscwCrossedWindows, WaitHogsProgress};
+        let fault = monitor::fault();
+        return matches!(fault, Some(ProgressLockHeld | PscwCrossedWindows | WaitHogsProgress));
+    }
     match (monitor::fault().and_then(Fault::mutant), mutant) {
         // Nothing needs agreeing on until a rank fails.
         (Some(Mutant::SelectionWithoutAgreement), Mutant::FailedAttach) => true,

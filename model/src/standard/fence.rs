@@ -106,7 +106,7 @@ impl FenceEpoch {
     }
 
     /// A fence's `NOPUT` holds until the next fence or the window's end, against every kind of
-    /// epoch. With `NOSUCCEED`, a post ends it too.
+    /// epoch. With `NOSUCCEED` the fence opens none, and so promises nothing.
     pub fn check_outsiders(&self) {
         for (target, update) in self.outsiders.borrow().iter() {
             let opening =
@@ -149,11 +149,10 @@ impl World {
         });
         let epoch = epoch.clone();
         epoch.note_call(place, assert);
-        let side = &mut window.sides[rank.0];
-        let ended = side.last_fence.replace(epoch.clone());
+        let side = &window.sides[rank.0];
         if epoch.entered.replace(epoch.entered.get() + 1) + 1 == size {
             window.fence_epochs.remove(&number);
-            ended.iter().for_each(|ended| ended.check_outsiders());
+            side.fence_epoch.iter().for_each(|ended| ended.check_outsiders());
             side.bare_fence.iter().for_each(|(ended, _)| ended.check_earlier_locks(&window.claims));
         }
         epoch

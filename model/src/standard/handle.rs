@@ -207,7 +207,7 @@ impl BackendWindow for Handle {
             window.sides[rank.0].lent_at = None;
             window.freed += 1;
             if window.freed == window.sides.len() {
-                window.sides[rank.0].last_fence.iter().for_each(|last| last.check_outsiders());
+                window.sides[rank.0].fence_epoch.iter().for_each(|last| last.check_outsiders());
                 world.windows.remove(&id);
             }
             if let Some(part) = part {

@@ -82,10 +82,18 @@ pub fn select(ids: &[RequestId], quorum: Quorum) -> Option<usize> {
     Some(chosen)
 }
 
+fn receive(id: RequestId) -> Option<Rc<Receive>> {
+    with(|world| match world.requests().get(&id) {
+        Some(Request::Receive(receive)) => Some(receive.clone()),
+        _ => None,
+    })
+}
+
 pub fn complete(id: RequestId) -> Outcome {
+    // It stays listed meanwhile, since another thread may cancel it.
+    receive(id).iter().for_each(|receive| kernel::wait([receive.decided()]));
     match with(|world| world.requests().remove(&id)) {
         Some(Request::Receive(receive)) => {
-            kernel::wait([receive.decided()]);
             receives::finish(&receive);
             return receive.outcome();
         }
@@ -96,11 +104,7 @@ pub fn complete(id: RequestId) -> Outcome {
 }
 
 pub fn cancel(id: RequestId) {
-    let receive = with(|world| match world.requests().get(&id) {
-        Some(Request::Receive(receive)) => Some(receive.clone()),
-        _ => None,
-    });
-    receive.iter().for_each(|receive| receives::cancel(receive));
+    receive(id).iter().for_each(|receive| receives::cancel(receive));
 }
 
 /// Its buffers stay in use until the rank ends, or a thread learns that its send was received.

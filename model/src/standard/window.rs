@@ -52,8 +52,6 @@ pub struct Side {
     pub channels: BTreeMap<Rank, Channel>,
     pub fences: u64,
     pub fence_epoch: Option<Rc<FenceEpoch>>,
-    /// That of its last fence, even if that opened none.
-    pub last_fence: Option<Rc<FenceEpoch>>,
     /// That of its last fence, if that closed no epoch, and whether a lock has waited for it.
     pub bare_fence: Option<(Rc<FenceEpoch>, bool)>,
     pub started: bool,
@@ -110,8 +108,6 @@ impl Window {
         match &self.sides[origin.0].fence_epoch {
             Some(epoch) if rma.epoch == Epoch::Fence => epoch.add(origin, issued),
             epoch => {
-                let last = &self.sides[origin.0].last_fence;
-                let epoch = if rma.epoch == Epoch::Lock { last } else { epoch };
                 epoch.iter().for_each(|epoch| epoch.note_outsider(issued));
                 let channel = self.channel(origin, rma.target);
                 channel.used = true;

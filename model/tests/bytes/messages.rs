@@ -76,6 +76,18 @@ fn tests_and_probes_are_polled() {
 }
 
 #[test]
+fn a_thread_may_cancel_a_receive_that_another_waits_for() {
+    fn program<B: Backend>(comm: &Comm<B>) -> Result<()> {
+        let request = post(comm, pattern(None, None), &memory(comm, &[0])?)?;
+        comm.parallel(2, |thread| match thread {
+            0 => comm.wait(&request).map(|outcome| assert!(outcome.cancelled)),
+            _ => comm.cancel(&request),
+        })
+    }
+    crate::valid!(1, program).assert_verified();
+}
+
+#[test]
 fn a_cancelled_receive_leaves_its_message_to_the_next() {
     fn program<B: Backend>(comm: &Comm<B>) -> Result<()> {
         let (inbox, from_0) = (memory(comm, &[0])?, pattern(Some(0), Some(0)));

@@ -241,7 +241,7 @@ fn same_op_makes_no_exception_for_no_op() {
 
 #[test]
 fn noput_holds_against_locks_until_the_next_fence() {
-    for (assert, count) in [(Assert::NOPUT, 1), (Assert::NOPUT | Assert::NOSUCCEED, 1), (NONE, 0)] {
+    for (assert, count) in [(Assert::NOPUT, 1), (Assert::NOPUT | Assert::NOSUCCEED, 0), (NONE, 0)] {
         let found = findings(2, move |comm| {
             let (window, other) = (comm.allocate::<u8>(1)?, comm.rank().next(2));
             window.fence(assert)?;

@@ -15,6 +15,8 @@ pub struct Request<B: Backend> {
     id: RequestId,
     operation: Option<Aimed<B>>,
     active: AtomicBool,
+    /// Whether a thread waits for it. Another may still cancel it.
+    awaited: AtomicBool,
 }
 
 /// The window and target of an operation. A window that has been freed has completed it.
@@ -61,7 +63,9 @@ impl<B: Backend> Comm<B> {
     #[track_caller]
     pub fn cancel(&self, request: &Request<B>) -> Result<()> {
         self.call("cancel", || {
-            request.check_message("cancelled")?;
+            if !request.awaited.load(Relaxed) {
+                request.check_message("cancelled")?;
+            }
             self.backend().cancel(request.id)
         })
     }
@@ -86,7 +90,7 @@ impl<B: Backend> Comm<B> {
         start(id)?;
         self.backend().observe(Event::Begun(id));
         self.state.requests_open.fetch_add(1, Relaxed);
-        Ok(Request { id, operation, active: AtomicBool::new(true) })
+        Ok(Request { id, operation, active: true.into(), awaited: false.into() })
     }
 
     /// Tells the checker of an error that does not stop its call.
@@ -115,10 +119,13 @@ impl<B: Backend> Comm<B> {
     }
 
     fn complete(&self, request: &Request<B>) -> Result<Outcome> {
-        self.retire(request)?;
         let Some(Aimed { window, epochs, target }) = &request.operation else {
-            return self.backend().complete(request.id).map(|outcome| self.reviewed(outcome));
+            request.awaited.store(true, Relaxed);
+            let outcome = self.retire(request).and_then(|()| self.backend().complete(request.id));
+            request.awaited.store(false, Relaxed);
+            return outcome.map(|outcome| self.reviewed(outcome));
         };
+        self.retire(request)?;
         if epochs.check_alive().is_ok() {
             window.synchronise(Synchronise::Request(*target, request.id))?;
         }

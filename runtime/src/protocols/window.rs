@@ -162,7 +162,7 @@ impl<P: Platform> Epochs<P> {
                     if P::mutant(Mutant::PostWrongEpoch) && !posts.reached(epoch) {
                         self.starts[target.0].store(epoch - 1, Relaxed);
                     }
-                    if !link.start(target, epoch) {
+                    if P::mutant(Mutant::StartWaits) || !link.start(target, epoch) {
                         await_post(link, self.slots, (self.id, "start"), target, epoch);
                     }
                 }
