@@ -135,6 +135,17 @@ pub trait Platform: Send + Sync + Sized + 'static {
     fn hint(word: &Self::Word) -> u64;
     /// Stores a [`hint`](Self::hint). It orders nothing.
     fn set_hint(word: &Self::Word, value: u64);
+    /// Reads `word` where the program orders this call with every write of it, as it does a rank's
+    /// own epochs. A model needs no step for that.
+    #[inline(always)]
+    fn tally(word: &Self::Word) -> u64 {
+        word.load(Ordering::Relaxed)
+    }
+    /// Writes `word` where the program orders this call with every other use of it.
+    #[inline(always)]
+    fn set_tally(word: &Self::Word, value: u64) {
+        word.store(value, Ordering::Relaxed);
+    }
     /// A length or count at which a protocol changes its method. A model may take the `small` one,
     /// so that small programs reach both methods.
     #[inline(always)]

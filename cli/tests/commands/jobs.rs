@@ -43,7 +43,7 @@ fn a_timeout_says_who_waits_in_which_call() {
          if rank == 0 { lock w @ 4 exclusive }\nbarrier\n\
          if rank == 0 { recv b[0] from 2 tag 9 }\n\
          if rank == 1 { lock w @ 4 shared }\n\
-         if rank == 2 { start v @ 3 }\n\
+         if rank == 2 {\nstart v @ 3\ncomplete v\n}\n\
          if rank == 3 { barrier }\n\
          if rank == 4 { fence v }\n",
     );
@@ -57,7 +57,7 @@ fn a_timeout_says_who_waits_in_which_call() {
         [
             "0 recv - a message from rank 2 with tag 9",
             "1 lock 1 the lock of rank 4",
-            "2 start 0 a post of rank 3",
+            "2 complete 0 a post of rank 3",
             "3 barrier - the rest of the world",
             "4 fence 0 the other ranks' fence",
         ],

@@ -72,6 +72,14 @@ impl Platform for Sim {
 
     fn fence(_: Ordering) {}
 
+    fn tally(word: &Word) -> u64 {
+        word.value.load(Ordering::Relaxed)
+    }
+
+    fn set_tally(word: &Word, value: u64) {
+        word.value.store(value, Ordering::Relaxed);
+    }
+
     fn linger(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
         count("ns of patience", nanoseconds as usize);
         done()

@@ -4,8 +4,7 @@
 //! means the same thing: the n-th barrier, post or complete between those two.
 
 use crate::Rank;
-use crate::platform::{Counter, Platform, Wait, Word};
-use std::sync::atomic::Ordering::Relaxed;
+use crate::platform::{Counter, Platform, Wait};
 
 /// A row of counters on every rank.
 pub(super) trait Board<P: Platform> {
@@ -32,12 +31,11 @@ pub(super) fn assemble<P: Platform>(
     P::wait(common, generation * size as u64, what);
 }
 
-/// Adds one to a rank's own tally, and returns it. Relaxed: the program orders the calls that it
-/// counts.
+/// Adds one to a [tally](Platform::tally), and returns it.
 #[inline(always)]
-pub(super) fn count(tally: &impl Word) -> u64 {
-    let count = tally.load(Relaxed) + 1;
-    tally.store(count, Relaxed);
+pub(super) fn count<P: Platform>(tally: &P::Word) -> u64 {
+    let count = P::tally(tally) + 1;
+    P::set_tally(tally, count);
     count
 }
 
@@ -91,12 +89,12 @@ impl<P: Platform> Barrier<P> {
     }
 
     pub fn pass(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {
-        self.meet(board, count(&self.passed), what);
+        self.meet(board, count::<P>(&self.passed), what);
     }
 
     /// For [`Mutant::FenceOvertaken`](crate::platform::Mutant): the first one waits for nobody.
     pub fn pass_unless_first(&self, board: &impl Board<P>, what: impl Fn() -> Wait) {
-        let generation = count(&self.passed);
+        let generation = count::<P>(&self.passed);
         self.meet(board, if generation == 1 { 0 } else { generation }, what);
     }
 

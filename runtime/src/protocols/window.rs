@@ -8,9 +8,9 @@ use super::board::{Barrier, Board, Slots, count};
 use super::{ib, mixed, shm};
 use crate::backend::{BackendWindow, Group, Operation, Synchronise};
 use crate::memory::{Blocks, Memory};
-use crate::platform::{Counter, Mutant, Platform, Wait, Word};
+use crate::platform::{Counter, Mutant, Platform, Wait};
 use crate::{Assert, LockType, Rank, Result, WindowId, out_of_line};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 
 /// How one rank reaches a window on every rank. A target of `None` stands for all of them.
 pub(super) trait Link<P: Platform>: Board<P> {
@@ -81,7 +81,7 @@ macro_rules! on_link {
     };
 }
 
-/// The tallies are relaxed throughout: the program orders one side's epochs on one window.
+/// The words are tallies: the program orders one side's epochs on one window.
 struct Epochs<P: Platform> {
     id: WindowId,
     rank: Rank,
@@ -135,7 +135,7 @@ impl<P: Platform> Epochs<P> {
     #[inline(always)]
     fn synchronise(&self, link: &impl Link<P>, call: Synchronise<'_>) -> bool {
         let completes = |origin: Rank| {
-            (link.counter(self.slots.completed(origin)), self.posts[origin.0].load(Relaxed))
+            (link.counter(self.slots.completed(origin)), P::tally(&self.posts[origin.0]))
         };
         match call {
             Synchronise::Fence(_) => {
@@ -151,16 +151,16 @@ impl<P: Platform> Epochs<P> {
             }
             Synchronise::Post(origins, _) => {
                 for &origin in origins {
-                    count(&self.posts[origin.0]);
+                    count::<P>(&self.posts[origin.0]);
                     link.signal(origin, self.slots.posted(self.rank));
                 }
             }
             Synchronise::Start(targets, _) => {
                 for &target in targets {
-                    let epoch = count(&self.starts[target.0]);
+                    let epoch = count::<P>(&self.starts[target.0]);
                     let posts = link.counter(self.slots.posted(target));
                     if P::mutant(Mutant::PostWrongEpoch) && !posts.reached(epoch) {
-                        self.starts[target.0].store(epoch - 1, Relaxed);
+                        P::set_tally(&self.starts[target.0], epoch - 1);
                     }
                     if P::mutant(Mutant::StartWaits) || !link.start(target, epoch) {
                         await_post(link, self.slots, (self.id, "start"), target, epoch);

@@ -18,7 +18,7 @@ use crate::memory::{Blocks, Memory, Sink, Source, Span};
 use crate::platform::{Mutex, Platform, Region, SegmentHandle, Word};
 use crate::protocols::board::count;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// The bytes of the window's segment that each pair of ranks needs.
 pub const PAIR: usize = 2 * SLOT;
@@ -37,9 +37,8 @@ pub struct Deposits<P: Platform> {
     platform: Arc<P>,
     /// One for each target.
     awaited: Box<[P::Word]>,
-    /// Whether an access epoch of `start` is open. Relaxed: the program orders an epoch's calls.
-    started: P::Word,
-    /// Relaxed: the program orders a fence and the calls that follow it.
+    /// Tallies: whether any of those may be other than `NOTHING`, and the fences that have passed.
+    active: P::Word,
     fences: P::Word,
     slots: Memory,
     outboxes: P::Mutex<Vec<End<Outbox<P>>>>,
@@ -61,7 +60,7 @@ impl<P: Platform> Deposits<P> {
         Deposits {
             platform: platform.clone(),
             awaited: Rank::all(size).map(|_| P::Word::default()).collect(),
-            started: P::Word::default(),
+            active: P::Word::default(),
             fences: P::Word::default(),
             slots: slots.retain(),
             outboxes: ends::<P, _>(size),
@@ -69,22 +68,11 @@ impl<P: Platform> Deposits<P> {
         }
     }
 
-    #[inline(always)]
-    fn awaited(&self, target: Rank) -> u64 {
-        // Pairs with the release in `await_target`.
-        self.awaited[target.0].load(Acquire)
-    }
-
     /// Whether an operation can reach `target` at once.
     #[inline(always)]
     pub fn is_ready(&self, target: Rank) -> bool {
-        self.awaited(target) == NOTHING
-    }
-
-    /// [`is_ready`](Self::is_ready) on a mapped window, where it is mostly one load.
-    #[inline(always)]
-    pub fn is_ready_if_mapped(&self, target: Rank) -> bool {
-        self.started.load(Relaxed) == 0 || self.is_ready(target)
+        // Pairs with the release in `leave`.
+        P::tally(&self.active) == 0 || self.awaited[target.0].load(Acquire) == NOTHING
     }
 
     fn slot(&self, origin: Rank, target: Rank, epoch: usize) -> Span<'_> {
@@ -111,7 +99,10 @@ impl<P: Platform> Deposits<P> {
                 ends[target.0].ring.as_mut().is_some_and(|outbox| outbox.push(errand, budget))
             });
         if !left {
-            self.await_target(link, target, "an operation");
+            // The epoch's other threads may be here too.
+            let awaited = &self.awaited[target.0];
+            self.wait(link, target, awaited.load(Acquire), "an operation");
+            awaited.store(NOTHING, Release);
         }
         left
     }
@@ -128,21 +119,26 @@ impl<P: Platform> Deposits<P> {
         }
     }
 
-    pub fn await_target(&self, link: &Link<P>, target: Rank, call: &'static str) {
-        match self.awaited(target) {
-            NOTHING => return,
-            FENCE => link.await_fence(target, self.fences.load(Relaxed), call),
+    fn wait(&self, link: &Link<P>, target: Rank, awaited: u64, call: &'static str) {
+        match awaited {
+            NOTHING => {}
+            FENCE => link.await_fence(target, P::tally(&self.fences), call),
             post => link.await_post(target, post, call),
         }
-        self.awaited[target.0].store(NOTHING, Release);
+    }
+
+    /// Waits until `target` is ready, in a `call` that no operation to it can overlap.
+    #[inline]
+    pub fn await_target(&self, link: &Link<P>, target: Rank, call: &'static str) {
+        self.wait(link, target, P::tally(&self.awaited[target.0]), call);
+        P::set_tally(&self.awaited[target.0], NOTHING);
     }
 
     /// Opens an access epoch that matches the `post`-th of `target`.
     #[inline]
     pub fn start(&self, target: Rank, post: u64) {
-        // Relaxed: the program orders an epoch's calls.
-        self.awaited[target.0].store(post, Relaxed);
-        self.started.store(1, Relaxed);
+        P::set_tally(&self.awaited[target.0], post);
+        P::set_tally(&self.active, 1);
     }
 
     /// Closes it. The caller then signals.
@@ -162,12 +158,13 @@ impl<P: Platform> Deposits<P> {
                 true
             })
         };
-        while !try_to_end(self.is_ready(target)) {
+        while !try_to_end(P::tally(&self.awaited[target.0]) == NOTHING) {
             self.await_target(link, target, "complete");
         }
-        // The target may still be in an earlier fence. Relaxed: as in `start`.
-        self.awaited[target.0].store(if link.is_mapped() { NOTHING } else { FENCE }, Relaxed);
-        self.started.store(0, Relaxed);
+        // The target may still be in an earlier fence.
+        let fenced = P::tally(&self.fences) > 0;
+        P::set_tally(&self.awaited[target.0], if fenced { FENCE } else { NOTHING });
+        P::set_tally(&self.active, fenced.into());
     }
 
     /// Runs the `barrier` of a fence on a window that is not mapped.
@@ -185,16 +182,16 @@ impl<P: Platform> Deposits<P> {
         barrier();
         self.collect(link, Rank::all(self.awaited.len()));
         link.signal_fence();
-        count(&self.fences);
-        // Relaxed: as in `start`.
-        self.awaited.iter().for_each(|awaited| awaited.store(FENCE, Relaxed));
+        count::<P>(&self.fences);
+        self.awaited.iter().for_each(|awaited| P::set_tally(awaited, FENCE));
+        P::set_tally(&self.active, 1);
     }
 
     /// Carries out what `origins` have left in the epoch that each has just closed.
     #[inline]
     pub fn collect(&self, link: &Link<P>, mut origins: impl Iterator<Item = Rank>) {
         let collect = |origin: Rank, End { ring, epochs }: &mut End<Ring<P>>| {
-            if ring.is_none() {
+            if ring.is_none() && origin != link.rank {
                 let mut handle = [0; SLOT];
                 let slot = self.slot(origin, link.rank, *epochs);
                 P::copy(Source::Held(slot), Sink::Bytes(&mut handle));

@@ -259,7 +259,7 @@ impl<P: Platform> window::Link<P> for Link<P> {
     #[inline(always)]
     fn try_issue(&self, Operation { target, offset, len, action, .. }: Operation<'_>) -> bool {
         let Some(part) = self.mapped.get(target.0) else { return false };
-        self.deposits.is_ready_if_mapped(target)
+        self.deposits.is_ready(target)
             && try_operate(action, part.span(offset, len), &self.gate(target))
     }
 

@@ -65,13 +65,13 @@ impl<P: Platform> Stage<P> {
     #[inline(always)]
     pub fn barrier(&self, what: impl FnOnce() -> Wait) {
         let all = self.segment.counter(self.size * SLOTS as usize);
-        assemble::<P>(all, self.size, count(&self.barriers), what);
+        assemble::<P>(all, self.size, count::<P>(&self.barriers), what);
     }
 
     /// Begins this rank's next call, and returns its number.
     #[inline(always)]
     pub fn begin(&self, what: impl Fn(Rank) -> Wait) -> u64 {
-        let call = count(&self.calls) - 1;
+        let call = count::<P>(&self.calls) - 1;
         if call >= SLOTS && call.is_multiple_of(SLOTS / 2) {
             self.expect(0..self.size, call - SLOTS / 2);
             Rank::all(self.size).for_each(|rank| self.await_shown(rank, call - SLOTS / 2, &what));
