@@ -14,7 +14,7 @@ binaries=${2:-}
 if [[ -z $binaries ]]; then
     target=${CARGO_TARGET_DIR:-$root/target}
     cargo build --locked --release --manifest-path "$root/Cargo.toml" --target-dir "$target" \
-        -p transom -p transom-abi
+        -p transom -p transom-abi --features transom/verbs,transom-abi/verbs
     binaries=$target/release
 fi
 read -r _ version < <("$binaries/transom" --version)
