@@ -2,7 +2,6 @@
 //!
 //! An integer becomes an `i32`, a handle becomes its Rust type, and a pointer becomes a `usize`.
 
-use std::fmt::Write;
 use std::{env, fs, path::Path};
 
 const HEADER: &str = "include/mpi.h";
@@ -12,11 +11,7 @@ const HANDLES: [&str; 9] =
 fn main() {
     println!("cargo::rerun-if-changed={HEADER}");
     let header = fs::read_to_string(HEADER).expect("the header is part of the crate");
-    let constants: String =
-        header.lines().filter_map(constant).fold(String::new(), |mut all, c| {
-            writeln!(all, "{c}").expect("a string takes any text");
-            all
-        });
+    let constants = header.lines().filter_map(constant).collect::<Vec<_>>().join("\n");
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("constants.rs"), constants).expect("OUT_DIR is writable");
 }

@@ -22,7 +22,7 @@ fn run(source: &Path) {
 
     let text = fs::read_to_string(source).unwrap();
     let ranks = text.lines().find_map(|line| line.strip_prefix("// ranks: ")?.parse().ok());
-    let ended = Job::new(ranks.unwrap_or(1)).launch_program(&program, program.as_os_str(), &[]);
+    let ended = Job::new(ranks.unwrap_or(1)).launch_executable(&program, &[]);
     ended.unwrap_or_else(|error| panic!("{}: {error}", source.display()));
 }
 

@@ -68,22 +68,11 @@ pub struct Check {
     /// How schedules are chosen
     #[arg(long, value_parser = one_of::<Engine>())]
     pub engine: Option<Engine>,
-    /// The transport at the runtime level
-    #[arg(long, value_parser = one_of::<Transport>())]
-    pub transport: Option<Transport>,
     /// Switch on a known runtime bug; implies `--level runtime`
     #[arg(long, value_name = "NAME", value_parser = one_of::<Fault>())]
     pub fault: Option<Fault>,
-    /// Split the ranks over so many pretend nodes: `shm` within each, `ib` between them; implies
-    /// `--level runtime`
-    #[arg(long, value_name = "N")]
-    pub nodes: Option<NonZeroU32>,
-    /// Work requests that `ib` keeps in flight to one peer
-    #[arg(long, value_name = "N")]
-    pub depth: Option<NonZeroU32>,
-    /// Work requests that `ib` keeps in flight to all peers together
-    #[arg(long, value_name = "N")]
-    pub total_depth: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub fabric: Fabric,
     /// Preemptions that `loom` may make in one execution
     #[arg(long, value_name = "N", default_value_t = Settings::default().preemptions)]
     pub preemptions: usize,
@@ -133,18 +122,8 @@ pub struct Replay {
 pub struct Run {
     #[command(flatten)]
     pub instance: Instance,
-    /// How ranks reach each other
-    #[arg(long, value_parser = one_of::<Transport>())]
-    pub transport: Option<Transport>,
-    /// Split the ranks over so many pretend nodes: `shm` within each, `ib` between them
-    #[arg(long, value_name = "N")]
-    pub nodes: Option<NonZeroU32>,
-    /// Work requests that `ib` keeps in flight to one peer [default: 64]
-    #[arg(long, value_name = "N")]
-    pub depth: Option<NonZeroU32>,
-    /// Work requests that `ib` keeps in flight to all peers together
-    #[arg(long, value_name = "N")]
-    pub total_depth: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub fabric: Fabric,
     /// End the job after so long, and say who waits in which call
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
@@ -153,8 +132,7 @@ pub struct Run {
 #[derive(Args)]
 pub struct Info {
     /// The number of ranks [default: 2]
-    #[arg(short = 'n')]
-    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_RANKS as u64))]
+    #[arg(short = 'n', value_parser = ranks())]
     pub ranks: Option<usize>,
 }
 
@@ -176,6 +154,24 @@ pub struct Test {
     pub output: Option<PathBuf>,
 }
 
+/// What lies between the ranks.
+#[derive(Args, Clone, Copy)]
+pub struct Fabric {
+    /// How ranks reach each other, in a run or at the runtime level
+    #[arg(long, value_parser = one_of::<Transport>())]
+    pub transport: Option<Transport>,
+    /// Split the ranks over so many pretend nodes: `shm` within each, `ib` between them. In a
+    /// check it implies `--level runtime`
+    #[arg(long, value_name = "N")]
+    pub nodes: Option<NonZeroU32>,
+    /// Work requests that `ib` keeps in flight to one peer [default: 64]
+    #[arg(long, value_name = "N")]
+    pub depth: Option<NonZeroU32>,
+    /// Work requests that `ib` keeps in flight to all peers together
+    #[arg(long, value_name = "N")]
+    pub total_depth: Option<NonZeroU32>,
+}
+
 /// A scenario or a program, at one size.
 #[derive(Args)]
 pub struct Instance {
@@ -183,8 +179,7 @@ pub struct Instance {
     #[arg(value_name = "FILE", required_unless_present = "arguments")]
     pub files: Vec<PathBuf>,
     /// The number of ranks [default: the file's, or 2]
-    #[arg(short = 'n')]
-    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_RANKS as u64))]
+    #[arg(short = 'n', value_parser = ranks())]
     pub ranks: Option<usize>,
     /// Set a `param` of the scenario, or define a C macro; with no value, as 1
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
@@ -291,8 +286,12 @@ fn mention_executables(argument: Arg) -> Arg {
     }
     argument.help(
         "One `.rma` scenario, the C or C++ sources of one program, or an executable from \
-         `transom cc` or linked to `transom-runtime`",
+         `transom cc` or linked to `libmpi_abi.so.1` or `transom-runtime`",
     )
+}
+
+fn ranks() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_RANKS as u64)
 }
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>

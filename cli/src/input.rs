@@ -14,9 +14,6 @@ use transom_model::{Program, Refusal, Source, SourceError};
 use transom_scenarios::limits::MAX_FILE_BYTES;
 use transom_scenarios::{CompileError, Scenario};
 
-/// The ranks of a program, unless `-n` or its source says otherwise.
-pub const DEFAULT_RANKS: usize = 2;
-
 /// A scenario at one size, with the words of its header understood.
 pub struct Compiled {
     pub scenario: Scenario,
@@ -69,7 +66,7 @@ pub fn parameters(definitions: &[(String, String)], c: &COptions) -> Result<Vec<
             "a scenario takes no arguments after `--`; `-D` sets a `param`",
         ));
     }
-    if let Some(option) = c.build_option().or(c.threads.map(|_| "--threads")) {
+    if let Some(option) = c.any_option() {
         return Err(Answer::refused(format!("`{option}` is for C and C++, not for a scenario")));
     }
     let number = |(name, text): &(String, String)| match text.parse() {

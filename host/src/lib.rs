@@ -2,6 +2,7 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod checked;
+mod memory_file;
 pub mod native;
 pub mod supervisor;
 pub mod symbols;

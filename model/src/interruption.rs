@@ -12,6 +12,7 @@ pub fn interruption() -> Arc<AtomicBool> {
 }
 
 pub(crate) fn is_interrupted() -> bool {
+    // Relaxed: the flag publishes nothing.
     FLAG.load(Ordering::Relaxed)
 }
 

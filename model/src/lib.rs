@@ -43,6 +43,7 @@ mod standard;
 mod token;
 mod weak;
 
+pub use faults::Fault;
 pub use finding::{Blame, Diagnostic, Finding, Kind, Label, Place, Rule, Severity, Site, Wait};
 pub use interruption::{interruption, is_late};
 pub use monitor::{Model, Protocol, Sighting, witness_findings};
@@ -50,7 +51,7 @@ pub use program::{Program, Source};
 pub use report::{Action, Allowance, Suppressed, Suppressions, Synchronisation, timeline};
 pub use report::{Refusal, Report, SourceError, TraceStep, Verdict, harmless};
 pub use search::{explore, replay};
-pub use settings::{Engine, Fault, Filter, Level, Progress, Route, Settings, Shard, Watcher};
+pub use settings::{Engine, Filter, Level, Progress, Route, Settings, Shard, Watcher};
 pub use sim::meter::{Costs, measure};
 pub use token::{Token, TokenError};
 

@@ -1,6 +1,6 @@
 //! What a check is asked to do.
 
-use crate::Finding;
+use crate::{Fault, Finding};
 use serde::{Deserialize, Serialize};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub enum Engine {
     Pct,
     /// A sample, by a random walk.
     Random,
-    /// Weak memory, for at most four threads, at the runtime level.
+    /// Weak memory, for at most five threads, at the runtime level.
     Loom,
     /// Every schedule, with no reduction. The oracle for `dpor`, for tiny programs.
     Enumerate,
@@ -77,68 +77,6 @@ pub enum Route {
     Service,
     /// The library allocated the memory, and every rank maps it.
     Mapped,
-}
-
-/// A bug that can be switched on beneath a program, at the runtime level.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-    strum::EnumIter,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Fault {
-    /// Flush fails while another thread copies into the target's buffer.
-    FlushDuringCopy,
-    /// Each flusher assigns the window's one count of expected acknowledgements.
-    FlushSharedAcks,
-    /// Post notices are matched by rank alone, so one window takes another's.
-    PscwCrossedWindows,
-    /// A waiter keeps the process's one progress lock.
-    ProgressLockHeld,
-    /// Only threads that the runtime started have the state that a put needs.
-    ForeignThreadState,
-    /// A full `ib` lane stalls for a completion that it never asked for.
-    StallWithoutProgress,
-    /// A wait does not acquire. Only loom can tell.
-    WeakWait,
-    /// A mutex's unlock does not release. Only loom can tell.
-    WeakMutex,
-    /// A flush does not acquire. Only loom can tell.
-    WeakFlush,
-    /// One rank cannot attach the collectives' segment. That is no bug: all ranks must fall back.
-    FailedAttach,
-    /// The rank that cannot attach falls back to messages alone.
-    SelectionWithoutAgreement,
-    /// An `ib` flush also waits for writes that came after its read, and sends no read for them.
-    FlushAwaitsLater,
-    /// An `ib` flush that stalls on a full lane waits only for what it had counted before.
-    FlushStaleCount,
-    /// An `ib` flush takes a write's completion at the origin for its landing.
-    LocalAsRemote,
-    /// A window's first fence waits for nobody.
-    FenceOvertaken,
-    /// A post that arrives while `start` waits for it counts for the next epoch too.
-    PostWrongEpoch,
-    /// An exclusive unlock on `shm` clears the count of readers, with those that wait.
-    UnlockStoresZero,
-    /// A newly attached region goes to the end of the sorted table.
-    RegionsUnsorted,
-    /// The table of attached regions is read without its lock.
-    RegionsReadWhileMoved,
-    /// `wait` keeps the progress lock, which another thread's `post` needs.
-    WaitHogsProgress,
-    /// A `start` with an empty group opens no epoch, so its `complete` fails.
-    EmptyStartForgotten,
-    /// A rank that polls its own part with `flush_local` serves nobody's accumulates.
-    PollWithoutProgress,
 }
 
 /// One of `count` parts of a sample, counted from 1.

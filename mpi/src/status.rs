@@ -1,4 +1,4 @@
-//! `MPI_Status`, and the calls that read or set one.
+//! `MPI_Status`, and how a call that completes an operation fills one.
 
 use crate::prelude::*;
 use std::mem::offset_of;
@@ -18,8 +18,8 @@ pub struct RawStatus {
 pub const SOURCE: usize = offset_of!(RawStatus, source);
 pub const TAG: usize = offset_of!(RawStatus, tag);
 pub const ERROR: usize = offset_of!(RawStatus, error);
-const BYTES: usize = offset_of!(RawStatus, bytes);
-const CANCELLED: usize = offset_of!(RawStatus, cancelled);
+pub const BYTES: usize = offset_of!(RawStatus, bytes);
+pub const CANCELLED: usize = offset_of!(RawStatus, cancelled);
 
 /// One status or several, or null if the program ignores them.
 pub type Statuses = Array<RawStatus>;
@@ -79,54 +79,5 @@ impl<H: Host> Call<H> {
             }
         }
         all.map_err(|failure| failure.with_class(MPI_ERR_IN_STATUS))
-    }
-
-    pub fn get_count<C: Integer, const BASIC: bool>(
-        &self,
-        status: Variable<RawStatus>,
-        datatype: DatatypeHandle,
-        count: Variable<C>,
-    ) -> Result {
-        let shape = &self.peek_datatype(datatype)?.shape;
-        let bytes = self.load::<i64>(status.field(BYTES)).natural(MPI_ERR_ARG, "status's size")?;
-        let found = match bytes {
-            0 => Some(0),
-            _ if BASIC => shape.elements_in(bytes),
-            _ => bytes.is_multiple_of(shape.size).then(|| bytes / shape.size),
-        };
-        self.store(count, C::or_undefined(found.map_or(MPI_UNDEFINED.into(), |n| n as i64)))
-    }
-
-    pub fn status_set_elements<C: Integer>(
-        &self,
-        status: Variable<RawStatus>,
-        datatype: DatatypeHandle,
-        count: C,
-    ) -> Result {
-        self.store(status.field(BYTES), self.datatype(datatype)?.shape.bytes_in(count.count()?)?)
-    }
-
-    pub fn status_get<const FIELD: usize>(
-        &self,
-        status: Variable<RawStatus>,
-        value: Variable<i32>,
-    ) -> Result {
-        self.store(value, self.load(status.field(FIELD)))
-    }
-
-    pub fn status_set<const FIELD: usize>(
-        &self,
-        status: Variable<RawStatus>,
-        value: i32,
-    ) -> Result {
-        self.store(status.field(FIELD), value)
-    }
-
-    pub fn test_cancelled(&self, status: Variable<RawStatus>, flag: Variable<i32>) -> Result {
-        self.status_get::<CANCELLED>(status, flag)
-    }
-
-    pub fn status_set_cancelled(&self, status: Variable<RawStatus>, flag: i32) -> Result {
-        self.status_set::<CANCELLED>(status, (flag != 0).into())
     }
 }

@@ -128,6 +128,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// A transport's error, with its target as a wider group numbers it.
+    pub(crate) fn renumbered(self, wider: impl FnOnce(Rank) -> Rank) -> Error {
+        match self {
+            Error::NotAttached { target, start, end } => {
+                Error::NotAttached { target: wider(target), start, end }
+            }
+            other => other,
+        }
+    }
+
     /// The family that this error belongs to.
     pub fn kind(&self) -> ErrorKind {
         use Error::*;

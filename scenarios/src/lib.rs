@@ -37,6 +37,9 @@ pub use header::{Expectation, Header, Word};
 use transom_runtime::backend::SourceSpan;
 use transom_runtime::{Backend, Comm};
 
+/// The ranks of a program, unless the command or its source says otherwise.
+pub const DEFAULT_RANKS: usize = 2;
+
 /// A compiled scenario. Any number of ranks and threads may run it, any number of times.
 #[derive(Debug)]
 pub struct Scenario {

@@ -10,11 +10,12 @@ pub use comments::read_source;
 
 use crate::answer::{Answer, Result, operand};
 use crate::arguments::COptions;
-use crate::input::{self, DEFAULT_RANKS};
+use crate::input;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use transom_host::native::Executable;
 use transom_host::toolchain::{Build, Flavour, Language, flavour_of};
+use transom_scenarios::DEFAULT_RANKS;
 
 /// A program, and how to start it.
 pub struct CProgram<'a> {
@@ -28,6 +29,11 @@ enum Form<'a> {
 }
 
 impl COptions {
+    /// One of the given options.
+    pub fn any_option(&self) -> Option<&'static str> {
+        self.build_option().or(self.threads.map(|_| "--threads"))
+    }
+
     /// One of the given options that only a build can use.
     pub fn build_option(&self) -> Option<&'static str> {
         let given = [

@@ -1,7 +1,7 @@
 //! `transom check` and `transom replay`.
 
 use crate::answer::{Answer, Result};
-use crate::arguments::{Check, Effort, Format, Instance, Output, Replay};
+use crate::arguments::{Check, Effort, Fabric, Format, Instance, Output, Replay};
 use crate::c::{self, CProgram};
 use crate::choices::Choices;
 use crate::input::{self, Compiled};
@@ -22,10 +22,11 @@ const SUPPRESSIONS_LIMIT: usize = 16 << 20;
 const DRAWING: Duration = Duration::from_secs(20);
 
 pub fn check(arguments: &Check) -> Result<Answer> {
-    let Check { level, engine, fault, transport, depth, total_depth, .. } = *arguments;
+    let Check { level, engine, fault, fabric, .. } = *arguments;
+    let Fabric { transport, nodes, depth, total_depth } = fabric;
     let flags = Choices { level, engine, fault, transport, depth, total_depth };
     let flags = flags.consistent().map_err(Answer::refused)?;
-    let nodes = arguments.nodes.unwrap_or(Settings::default().nodes);
+    let nodes = nodes.unwrap_or(Settings::default().nodes);
     if nodes.get() > 1 && (level == Some(Level::Program) || transport == Some(Transport::Shm)) {
         return Err(Answer::refused("`--nodes` needs the level `runtime` and the transport `ib`"));
     }

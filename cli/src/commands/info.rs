@@ -3,11 +3,11 @@
 use super::run::failure;
 use crate::answer::Result;
 use crate::arguments::Info;
-use crate::input::DEFAULT_RANKS;
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 use transom_runtime::{Error, Job, Rank, describe_adapter};
+use transom_scenarios::DEFAULT_RANKS;
 
 pub fn info(arguments: &Info) -> Result<ExitCode> {
     let launched = Job::new(arguments.ranks.unwrap_or(DEFAULT_RANKS)).launch(|comm| {

@@ -3,13 +3,14 @@
 use crate::answer::{Answer, Result};
 use crate::arguments::{Format, Instance, Run};
 use crate::c::CProgram;
-use crate::input::{self, Compiled, DEFAULT_RANKS};
+use crate::input::{self, Compiled};
 use crate::output::{complain, say};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 use transom_host::native;
 use transom_runtime::{Error, Job, LaunchError};
+use transom_scenarios::DEFAULT_RANKS;
 
 pub fn run(arguments: &Run) -> Result<ExitCode> {
     let Instance { files, definitions, c, .. } = &arguments.instance;
@@ -27,8 +28,8 @@ pub fn run(arguments: &Run) -> Result<ExitCode> {
 
 impl Run {
     fn job(&self, ranks: usize) -> Job {
-        let job = Job::new(ranks).timeout(self.timeout).transport(self.transport);
-        job.nodes(self.nodes).depths(self.depth, self.total_depth)
+        let job = Job::new(ranks).timeout(self.timeout).transport(self.fabric.transport);
+        job.nodes(self.fabric.nodes).depths(self.fabric.depth, self.fabric.total_depth)
     }
 }
 
@@ -66,7 +67,7 @@ fn run_executable(path: &Path, arguments: &Run) -> Result<ExitCode> {
     if !definitions.is_empty() {
         return Err(Answer::refused("`-D` sets a scenario's `param`, and an executable has none"));
     }
-    if let Some(option) = c.build_option().or(c.threads.map(|_| "--threads")) {
+    if let Some(option) = c.any_option() {
         return Err(Answer::refused(format!(
             "`{option}` is for C and C++, not for this executable"
         )));
@@ -82,8 +83,11 @@ fn run_scenario(arguments: &Run) -> Result<ExitCode> {
     let definitions = &input::parameters(definitions, c)?;
     let scenario = Compiled::new(&source, definitions, *ranks)?.scenario;
     let (ranks, header) = (scenario.ranks(), scenario.header());
-    let transport = arguments.transport.or(header.transport);
-    let depths = (arguments.depth.or(header.depth), arguments.total_depth.or(header.total_depth));
+    let transport = arguments.fabric.transport.or(header.transport);
+    let depths = (
+        arguments.fabric.depth.or(header.depth),
+        arguments.fabric.total_depth.or(header.total_depth),
+    );
     let job = arguments
         .job(ranks)
         .thread_level(header.thread_level)

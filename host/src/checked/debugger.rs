@@ -88,9 +88,7 @@ pub fn signal_at(handover: u64) {
 /// The path of a file in memory that holds `contents`. It lasts as long as this process, also
 /// once that has become gdb.
 pub fn anonymous_file(contents: &[u8]) -> io::Result<String> {
-    let file = rustix::fs::memfd_create("transom", rustix::fs::MemfdFlags::empty())?;
-    let mut file = std::fs::File::from(file);
-    file.write_all(contents)?;
+    let file = crate::memory_file::holding(contents, rustix::fs::MemfdFlags::empty())?;
     Ok(format!("/proc/{}/fd/{}", std::process::id(), file.into_raw_fd()))
 }
 

@@ -85,7 +85,7 @@ fn lookup(name: &str) -> Option<Binding> {
         hooks::lookup,
         tsan::lookup,
         mpi::lookup,
-        heap::lookup,
+        clib::allocation::lookup,
         process::lookup,
         thread::lookup,
         pthreads::lookup,

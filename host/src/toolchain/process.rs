@@ -1,26 +1,23 @@
 //! Runs the tools on files that are only in memory, so that no way of ending leaves one behind.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::MemfdFlags;
 
 use super::{BuildError, Result};
-use crate::supervisor;
+use crate::{memory_file, supervisor};
 
 /// A file with no name. Every child inherits it, and so finds it at the same [`path`](Self::path).
 pub(crate) struct MemoryFile(File);
 
 impl MemoryFile {
     pub(crate) fn new(bytes: &[u8]) -> Result<MemoryFile> {
-        let create = || {
-            let mut file = File::from(memfd_create("transom", MemfdFlags::empty())?);
-            file.write_all(bytes).map(|()| MemoryFile(file))
-        };
-        create().map_err(|cause| BuildError::cannot("make a file in memory", cause))
+        memory_file::holding(bytes, MemfdFlags::empty())
+            .map(MemoryFile)
+            .map_err(|cause| BuildError::cannot("make a file in memory", cause))
     }
 
     pub(crate) fn path(&self) -> PathBuf {

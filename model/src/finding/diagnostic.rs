@@ -52,8 +52,6 @@ pub enum Kind {
 pub enum Severity {
     /// It does.
     Error,
-    /// It does not.
-    Warning,
 }
 
 /// Whose fault a finding is.

@@ -50,10 +50,6 @@ impl Report {
         colour: bool,
         replay_command: &dyn Fn(&Token) -> String,
     ) -> String {
-        let level = match diagnostic.severity {
-            Severity::Error => annotate_snippets::Level::ERROR,
-            Severity::Warning => annotate_snippets::Level::WARNING,
-        };
         // In any other case the runtime is not a suspect.
         let either_could_be_at_fault = self.level == Level::Runtime
             || matches!(diagnostic.kind, Kind::Deadlock | Kind::Livelock);
@@ -66,7 +62,7 @@ impl Report {
             Some(section) => format!("{} ({section})", diagnostic.rule),
             None => diagnostic.rule.to_owned(),
         };
-        let group = level
+        let group = annotate_snippets::Level::ERROR
             .primary_title(harmless_lines(&diagnostic.message))
             .id(diagnostic.kind.to_string())
             .elements(snippet::excerpts(marks(&diagnostic.labels, files)))
@@ -84,12 +80,8 @@ impl Report {
             let lines = self.reasons.iter().map(|reason| self.verdict.line(reason, colour));
             return lines.collect();
         }
-        let findings = [Severity::Error, Severity::Warning].into_iter().filter_map(|severity| {
-            let all = self.findings.iter().filter(|found| found.diagnostic.severity == severity);
-            Some(all.count())
-                .filter(|&count| count > 0)
-                .map(|count| counted(count, severity) + ", ")
-        });
+        let errors = Some(self.findings.len()).filter(|&count| count > 0);
+        let findings = errors.into_iter().map(|count| counted(count, Severity::Error) + ", ");
         let suppressed = Some(self.suppressed.len()).filter(|&count| count > 0);
         let facts = format!(
             "{}{} level{}, {}, {} in {:.2} s",

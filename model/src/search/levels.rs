@@ -25,12 +25,17 @@ const ASSUMPTIONS: [&str; 6] = [
 /// The runtime level begins with the program level, since the runtime owes nothing to a program
 /// that breaks the rules.
 pub fn explore(program: &Program, settings: &Settings) -> Report {
-    let began = Instant::now();
-    let mut report = match resolve(program, settings) {
-        Ok(settings) => panics::quietly(|| check_levels(program, settings, began))
-            .unwrap_or_else(|panic| Report::internal(panic.to_string())),
+    reported(program, |began| match resolve(program, settings) {
+        Ok(settings) => check_levels(program, settings, began),
         Err(reason) => Report::refused(reason),
-    };
+    })
+}
+
+/// What `work` finds about `program`, given the time at which it began. A panic is `internal`.
+pub(super) fn reported(program: &Program, work: impl FnOnce(Instant) -> Report) -> Report {
+    let began = Instant::now();
+    let mut report =
+        panics::quietly(|| work(began)).unwrap_or_else(|panic| Report::internal(panic.to_string()));
     (report.ranks, report.source, report.elapsed) =
         (program.ranks, program.source.clone(), began.elapsed());
     report

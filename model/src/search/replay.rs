@@ -1,36 +1,28 @@
 //! Runs the one execution that a token names.
 
-use super::levels::summarise;
+use super::levels::{reported, summarise};
 use super::tally::{Ending, Tally, Task};
 use super::{explorer, loom};
 use crate::kernel::{self, Choice, Driver, Kernel, Plan};
 use crate::monitor::{self, Found, Machine, Observed, Setup};
 use crate::token::Schedule;
-use crate::{Engine, Finding, Program, Report, Settings, Token, panics};
+use crate::{Engine, Finding, Program, Report, Settings, Token};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::Instant;
 
+const FOREIGN: &str =
+    "the schedule was made for another text or number of ranks; run the check again";
 const STALE: &str = "the schedule no longer leads to its finding: the program or transom has changed; run the check again";
 
 /// Shows the finding of `token` again, with the calls that lead to it in [`Report::trace`].
 ///
 /// A token that was made for another program, or that no longer fits, is refused.
 pub fn replay(program: &Program, token: &Token) -> Report {
-    let began = Instant::now();
-    let mut report = if (token.source, token.ranks) == (program.source_hash(), program.ranks) {
-        panics::quietly(|| run(program, token))
-            .unwrap_or_else(|panic| Report::internal(panic.to_string()))
-    } else {
-        Report::refused(
-            "the schedule was made for another text or number of ranks; run the check again",
-        )
-    };
-    (report.ranks, report.source, report.elapsed) =
-        (program.ranks, program.source.clone(), began.elapsed());
-    report
+    let fits = (token.source, token.ranks) == (program.source_hash(), program.ranks);
+    reported(program, |_| if fits { run(program, token) } else { Report::refused(FOREIGN) })
 }
 
 /// The finding that a worker of `task` has made.

@@ -268,6 +268,7 @@ pub fn team(threads: usize, body: &(dyn Fn(usize) + Sync)) {
         block(Status::Joining);
     }
     unwind_if_ending();
+    // Pairs with each child's addition to `joined`.
     operation(|| joined.fetch_add(0, Ordering::Acquire));
 }
 

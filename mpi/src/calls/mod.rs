@@ -4,7 +4,6 @@
 //! [`Integer`](crate::arguments::Integer) serves the large-count function too.
 
 pub mod attributes;
-mod basics;
 mod collectives;
 mod communicators;
 mod constructors;
@@ -21,6 +20,8 @@ pub mod operations;
 pub mod probes;
 mod reductions;
 pub mod requests;
-mod shortcuts;
+mod short_messages;
+mod short_transfers;
+mod statuses;
 mod transfers;
 pub mod windows;

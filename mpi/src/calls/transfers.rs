@@ -1,6 +1,6 @@
 //! Puts, gets and accumulates. The origin's, the result's and the target's runs are walked
 //! together, and each stretch that is contiguous in all of them is one piece for the runtime.
-//! The commonest calls take a [shorter way](super::shortcuts).
+//! The commonest calls take a [shorter way](super::short_transfers).
 
 use super::operations::predefined_op;
 use super::requests::{Pending, Request, State};

@@ -172,12 +172,7 @@ impl<B: Backend, T: Element> Window<B, T> {
     /// A backend names a target by its rank in the window.
     #[cold]
     fn in_job(&self, error: Error) -> Error {
-        match error {
-            Error::NotAttached { target, start, end } => {
-                Error::NotAttached { target: self.comm.world_rank(target), start, end }
-            }
-            error => error,
-        }
+        error.renumbered(|target| self.comm.world_rank(target))
     }
 
     #[inline]

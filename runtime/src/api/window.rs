@@ -38,6 +38,7 @@ pub struct Window<B: Backend, T: Element> {
     pub(super) flavour: Flavour,
     pub(super) datatype: Datatype,
     pub(super) shapes: Vec<Shape>,
+    /// Relaxed: the program orders a change of hints with its locks.
     pub(super) no_locks: AtomicBool,
     pub(super) epochs: Arc<Epochs>,
     pub(super) regions: Mutex<Regions<B, T>>,

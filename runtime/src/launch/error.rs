@@ -34,7 +34,7 @@ pub enum LaunchError {
     /// A process of [`Job::launch_executable`](crate::Job::launch_executable) exited before any
     /// launch.
     #[error(
-        "the executable exited with status {status} and never became {rank}: it must be linked to `transom-runtime` and call `launch`"
+        "the executable exited with status {status} and never became {rank}: it must be linked to transom, and call `MPI_Init` or `launch`"
     )]
     NeverJoined {
         /// The rank that it was started as.

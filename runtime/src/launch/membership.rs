@@ -89,7 +89,9 @@ pub(super) fn enter(
         Starter::Job(ticket, size) => {
             // SAFETY: `IS_RANK` lets only one thread come here, once.
             let file = unsafe { ticket.job_file() }?;
-            sign(ticket, &file)?;
+            if let Entry::First { roll, .. } = ticket.entry {
+                roll.sign(&file, rank)?;
+            }
             on_one_node(file, size, ticket.launcher)
         }
         Starter::Pmi(invitation) => {
@@ -115,17 +117,6 @@ pub(super) fn enter(
     let topology = Topology::of(&machines).divided(nodes);
     let backend = Protocols::select(platform, rank, topology, preferences, open_nic)?;
     Ok((backend, Membership { file, rank, rendezvous, adapter }))
-}
-
-fn sign(ticket: &Ticket, file: &JobFile) -> Result<()> {
-    if let Entry::First { roll, .. } = ticket.entry {
-        roll.sign(file, ticket.rank)?;
-        if roll.is_deserted(file)? {
-            let cause = "another of its processes has ended without joining";
-            return Err(Error::system("join the job", cause));
-        }
-    }
-    Ok(())
 }
 
 /// Succeeds on every rank or on none.

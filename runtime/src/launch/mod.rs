@@ -29,7 +29,7 @@ use crate::{Comm, Error, MAX_RANKS, Native, Result, ThreadLevel, Transport, run_
 use membership::Starter;
 use pmi::Invitation;
 use settings::Requests;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -49,8 +49,8 @@ static IS_RANK: AtomicBool = AtomicBool::new(false);
 /// return `Ok` without running, and this one never returns. Only rank 0 has standard input.
 /// If this process ignores `SIGCHLD`, it stops doing so until the job has ended.
 ///
-/// Under `transom run`, `mpiexec` or `srun`, every process is a rank from the start. The first launch is then the
-/// job, and `-n` takes the place of `ranks`.
+/// Under `transom run`, `mpiexec` or `srun`, every process is a rank from the start. The first
+/// launch is then the job, and `-n` takes the place of `ranks`.
 ///
 /// In a `#[test]`, use [`launch_test`]. For more options, use [`Job`].
 pub fn launch(
@@ -182,35 +182,13 @@ impl Job {
 
     /// Runs the executable at `path` as each rank, and returns when all have ended.
     ///
-    /// Each process becomes a rank at its first [`launch`], with this job's number of ranks and
-    /// transport and its own thread level. `PATH` is not searched.
+    /// Each process becomes a rank at [`join`] or its first [`launch`], with this job's number of
+    /// ranks and transport and its own thread level. `PATH` is not searched.
     pub fn launch_executable(self, path: &Path, arguments: &[OsString]) -> Result<(), LaunchError> {
-        self.start(Children::Ranks, path, path.as_os_str(), arguments)
-    }
-
-    /// A [`launch_executable`](Job::launch_executable) for a program that may [`join`] the job or
-    /// not, as a C program may never call `MPI_Init`. Either all of its processes do, or none.
-    /// They see `arg0` as their name.
-    pub fn launch_program(
-        self,
-        path: &Path,
-        arg0: &OsStr,
-        arguments: &[OsString],
-    ) -> Result<(), LaunchError> {
-        self.start(Children::Programs, path, arg0, arguments)
-    }
-
-    fn start(
-        self,
-        children: Children<'_>,
-        path: &Path,
-        arg0: &OsStr,
-        arguments: &[OsString],
-    ) -> Result<(), LaunchError> {
         self.check()?;
-        supervisor::run(self, children, &|| {
+        supervisor::run(self, Children::Ranks, &|| {
             let mut command = Command::new(std::path::absolute(path)?);
-            command.arg0(arg0).args(arguments);
+            command.arg0(path).args(arguments);
             Ok(command)
         })
     }

@@ -7,11 +7,14 @@ use crate::{Error, MAX_RANKS, Rank, Result};
 use rustix::fs::{FileType, fstat};
 use rustix::io::{FdFlags, fcntl_getfd, fcntl_setfd};
 use rustix::process::{Pid, getpid, getppid};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::{BorrowedFd, FromRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 
-/// The most bytes in one value. They travel in hex, and both servers limit a line to 1024.
+/// Both servers limit a line to so many bytes.
+const LINE: u64 = 1024;
+
+/// The most bytes in one value. They travel in hex, within a line.
 pub const VALUE: usize = 360;
 
 /// What a launcher has left in the environment.
@@ -128,7 +131,7 @@ impl Pmi {
         self.tell(request)?;
         // A server says nothing unasked, so the buffer holds no more than this line.
         let mut line = String::new();
-        if BufReader::new(&self.socket).read_line(&mut line).map_err(failed)? == 0 {
+        if BufReader::new((&self.socket).take(LINE)).read_line(&mut line).map_err(failed)? == 0 {
             return Err(failed("it has closed the connection"));
         }
         if field(&line, "cmd") != Some(expected) || field(&line, "rc").is_some_and(|rc| rc != "0") {

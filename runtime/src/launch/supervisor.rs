@@ -34,8 +34,6 @@ pub enum Children<'a> {
     Same(&'a Call),
     /// Another, which must become a rank.
     Ranks,
-    /// Another, which need not.
-    Programs,
 }
 
 /// Runs a job to its end.
@@ -59,9 +57,7 @@ fn supervise(
     let (launcher, descriptor) = (process::getpid(), file.as_fd().as_raw_fd());
     let entry = match children {
         Children::Same(call) => Entry::Same(call.clone()),
-        Children::Ranks | Children::Programs => {
-            Entry::First { ranks, roll: Roll::new(&file, ranks)? }
-        }
+        Children::Ranks => Entry::First { ranks, roll: Roll::new(&file, ranks)? },
     };
     let _outlives_the_ranks = KeptStatuses::begin();
     let mut running = Running::default();
@@ -87,7 +83,7 @@ fn supervise(
         if let Some((pid, status)) = ended
             && let Some((rank, _)) = running.0.remove(&pid)
         {
-            let verdict = judge(rank, status, children, &entry, &file);
+            let verdict = judge(rank, status, &entry, &file);
             // Nobody waits for a rank that has finished, so the others may end by themselves.
             let stops = verdict.is_err() && !file.finished(rank).load(SeqCst);
             result = result.and(verdict);
@@ -119,24 +115,11 @@ fn spawn(mut command: Command, ticket: &Ticket) -> io::Result<Child> {
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-fn judge(
-    rank: Rank,
-    status: WaitStatus,
-    children: Children<'_>,
-    entry: &Entry,
-    file: &JobFile,
-) -> Result<(), LaunchError> {
-    if let (&Entry::First { roll, ranks }, Some(status)) = (entry, status.exit_status())
+fn judge(rank: Rank, status: WaitStatus, entry: &Entry, file: &JobFile) -> Result<(), LaunchError> {
+    if let (&Entry::First { roll, .. }, Some(status)) = (entry, status.exit_status())
         && !roll.has(file, rank)?
     {
-        return match (children, status as u8) {
-            (Children::Programs, 0) if roll.desert(file, ranks)? => {
-                Err(LaunchError::Unfinished { rank })
-            }
-            (Children::Programs, 0) => Ok(()),
-            (Children::Programs, status) => Err(LaunchError::Exited { rank, status }),
-            (_, status) => Err(LaunchError::NeverJoined { rank, status }),
-        };
+        return Err(LaunchError::NeverJoined { rank, status: status as u8 });
     }
     match (status.terminating_signal(), status.exit_status()) {
         (Some(signal), _) => Err(LaunchError::Killed { rank, signal: signal as u8 }),

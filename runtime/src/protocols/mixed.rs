@@ -57,12 +57,7 @@ impl<P: Platform> Link<P> {
     }
 
     fn translate(&self, error: Error) -> Error {
-        match error {
-            Error::NotAttached { target, start, end } => {
-                Error::NotAttached { target: self.neighbours[target.0], start, end }
-            }
-            other => other,
-        }
+        error.renumbered(|target| self.neighbours[target.0])
     }
 
     /// Calls `body` with what `near` calls `target`, if that includes a neighbour.

@@ -31,7 +31,7 @@ use crate::backend::{RequestId, WindowSpec};
 use crate::memory::{Memory, Sink, Source, Span};
 use crate::platform::{Mutex, Platform, Wait};
 use crate::selection::{Reason, Selection, Topology};
-use crate::{Collective, Depths, Error, Incoming, Message, Outcome, Outgoing, Pattern, Probe};
+use crate::{Collective, Error, Incoming, Message, Outcome, Outgoing, Pattern, Probe};
 use crate::{Collectives, Preferences, Rank, Result, Transport};
 use board::Barrier;
 use envelope::Feed;
@@ -113,30 +113,6 @@ impl<P: Platform> Protocols<P> {
             mailbox,
             barrier,
         })
-    }
-
-    /// A rank that reaches the others through shared memory.
-    pub fn shm(platform: P, rank: Rank, size: usize) -> Result<Self> {
-        let preferences = Preferences { transport: Some(Transport::Shm), ..Default::default() };
-        let no_nic = || unreachable!("`ib` is switched off");
-        Protocols::select(platform, rank, Topology::one_node(size), preferences, no_nic)
-    }
-
-    /// A rank that reaches the others, and itself, through `nic`.
-    pub fn ib(
-        platform: P,
-        rank: Rank,
-        size: usize,
-        nic: Box<dyn ib::Nic>,
-        depths: Depths,
-    ) -> Result<Self> {
-        let preferences = Preferences { transport: Some(Transport::Ib), depths, collectives: None };
-        Protocols::select(platform, rank, Topology::one_node(size), preferences, || Ok(nic))
-    }
-
-    /// Which ranks share a node.
-    pub fn topology(&self) -> &Topology {
-        &self.topology
     }
 
     /// Why each transport was or was not chosen.

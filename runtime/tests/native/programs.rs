@@ -12,7 +12,6 @@ fn program() {
     let is_odd =
         std::env::var("TRANSOM_RANK").is_ok_and(|ticket| ticket.split(' ').nth(2) == Some("1"));
     match deed.as_str() {
-        "never joins" => exit(0),
         "fails early" if is_odd => exit(4),
         "deserts" if is_odd => exit(0),
         _ => {}
@@ -30,29 +29,30 @@ fn program() {
     exit(if is_odd && deed == "fails late" { 3 } else { 0 })
 }
 
-/// The shell finds the deed as its own name, which is the launcher's `arg0`.
-fn script() -> [OsString; 2] {
+/// The shell finds the deed as its `$0`.
+fn script(deed: &str) -> [OsString; 3] {
     let this = std::env::current_exe().unwrap();
     let run =
         format!("DEED=$0 exec '{}' programs::program --exact --ignored >/dev/null", this.display());
-    ["-c".into(), run.into()]
+    ["-c".into(), run.into(), deed.into()]
 }
 
 #[test]
 fn each_way_to_end_has_its_status() {
     let rank = Rank(1);
-    let launch =
-        |deed: &str| Job::new(3).launch_program("/bin/sh".as_ref(), deed.as_ref(), &script());
-    assert_eq!([launch("succeeds"), launch("never joins")], [Ok(()), Ok(())]);
-    for (deed, status) in [("fails early", 4), ("aborts", 7), ("fails late", 3)] {
+    let launch = |deed| Job::new(3).launch_executable("/bin/sh".as_ref(), &script(deed));
+    assert_eq!(launch("succeeds"), Ok(()));
+    for (deed, status) in [("aborts", 7), ("fails late", 3)] {
         assert_eq!(launch(deed), Err(LaunchError::Exited { rank, status }));
     }
     assert_eq!(launch("leaves"), Err(LaunchError::Unfinished { rank }));
-    assert!(launch("deserts").is_err());
+    for (deed, status) in [("fails early", 4), ("deserts", 0)] {
+        assert_eq!(launch(deed), Err(LaunchError::NeverJoined { rank, status }));
+    }
 }
 
 #[test]
 fn a_program_with_no_launcher_is_a_job_of_one() {
-    let status = std::process::Command::new("/bin/sh").args(script()).arg("alone").status();
+    let status = std::process::Command::new("/bin/sh").args(script("alone")).status();
     assert!(status.unwrap().success());
 }

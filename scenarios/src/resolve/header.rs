@@ -3,14 +3,13 @@
 use super::expression::constant;
 use super::scope::Meaning;
 use super::{Resolved, Resolver};
+use crate::DEFAULT_RANKS;
 use crate::syntax::tree::{Expect, Expr, Name, Setting};
 use crate::{CompileError, Expectation, Header};
 use rustc_hash::FxHashSet;
 use std::num::NonZeroU32;
 use transom_runtime::MAX_RANKS;
 use transom_runtime::backend::SourceSpan;
-
-const DEFAULT_RANKS: usize = 2;
 
 fn within(what: &str, value: i128, limit: usize, span: Option<SourceSpan>) -> Resolved<usize> {
     if (1..=limit as i128).contains(&value) {

@@ -4,6 +4,7 @@
 //! reports the bytes. What has state keeps it for each rank, and starts afresh in each execution.
 //! What could change anything outside the execution is refused.
 
+pub mod allocation;
 mod cells;
 mod clock;
 mod environment;

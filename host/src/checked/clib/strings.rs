@@ -93,9 +93,7 @@ pub fn message(errno: i32) -> &'static CStr {
 
 fn store_message(errno: i32, to: usize, room: usize) -> i32 {
     let text = message(errno).to_bytes();
-    if room > 0 {
-        text::store_string(to, &text[..text.len().min(room - 1)]);
-    }
+    text::store_within(to, room, text);
     if text.len() < room { 0 } else { libc::ERANGE }
 }
 

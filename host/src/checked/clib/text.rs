@@ -84,6 +84,13 @@ pub fn store_string<T: Unit>(address: usize, string: &[T]) -> usize {
     address
 }
 
+/// As [`store_string`], of as much as fits in `room` units with its NUL.
+pub fn store_within<T: Unit>(address: usize, room: usize, string: &[T]) {
+    if room > 0 {
+        store_string(address, &string[..string.len().min(room - 1)]);
+    }
+}
+
 /// An access that writes `value`, unless `address` is null.
 pub fn store_if_wanted<T: Copy>(address: usize, value: T) {
     if address != 0 {

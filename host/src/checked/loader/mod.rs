@@ -36,9 +36,8 @@ pub fn map(image: &Image, imports: &Imports, layout: Layout) -> Result<Vec<Copy>
         return Err("the program's static or thread-local variables are too large".to_owned());
     }
     let map_all = || {
-        let file = rustix::fs::memfd_create("program", rustix::fs::MemfdFlags::CLOEXEC)?;
-        let mut file = std::fs::File::from(file);
-        file.write_all(image.loaded_bytes())?;
+        let file =
+            crate::memory_file::holding(image.loaded_bytes(), rustix::fs::MemfdFlags::CLOEXEC)?;
         let copies =
             Rank::all(layout.ranks).map(|rank| Copy::new(image, imports, layout, rank, &file));
         copies.collect::<std::io::Result<_>>()

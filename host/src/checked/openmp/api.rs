@@ -4,6 +4,7 @@ use super::locks;
 use super::misuse;
 use super::settings::{MOST_LEVELS, Settings};
 use super::team::member;
+use crate::checked::clib::allocation;
 use crate::checked::imports::{Binding, call, light};
 use crate::checked::memory::heap::{self, Contents};
 use crate::checked::{clib, job, memory};
@@ -69,8 +70,8 @@ pub fn lookup(name: &str) -> Option<Binding> {
         // Allocators cannot be made, and the predefined ones all use the heap.
         "alloc" => call!(allocate),
         "aligned_alloc" => call!(allocate_aligned),
-        "calloc" => return heap::lookup("calloc"),
-        "realloc" => call!(heap::realloc),
+        "calloc" => return allocation::lookup("calloc"),
+        "realloc" => call!(allocation::realloc),
         "free" => call!(heap::free),
         _ => return None,
     })

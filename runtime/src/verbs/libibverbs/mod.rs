@@ -72,7 +72,7 @@ struct Shared {
     swaps_results: AtomicBool,
     /// Held while the quick queue is drained.
     turn: Mutex<()>,
-    /// Whether a waiter has polled the quick queue since the keeper looked.
+    /// Whether a waiter has polled the quick queue since the keeper looked. Relaxed: it is a hint.
     polled: AtomicBool,
     sleepers: AtomicUsize,
     failed: AtomicBool,

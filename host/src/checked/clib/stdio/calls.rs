@@ -194,7 +194,7 @@ fn get_delimited(line_at: usize, room_at: usize, stop: u8, file: usize) -> usize
     let mut block: usize = memory::read(line_at);
     if block == 0 || memory::read::<usize>(room_at) <= line.len() {
         let room = (line.len() + 1).next_power_of_two().max(120);
-        block = heap::realloc(block, room);
+        block = crate::checked::clib::allocation::realloc(block, room);
         memory::write(line_at, block);
         memory::write(room_at, room);
     }

@@ -195,9 +195,7 @@ fn to_string<const LIST: bool, const EXTRA: usize>(arguments: &mut Arguments) ->
 fn to_buffer<T: Unit, const LIST: bool, const EXTRA: usize>(arguments: &mut Arguments) -> i32 {
     let (to, room) = (arguments.word(), arguments.word());
     send(render::<T>(arguments.skip(2 * EXTRA), LIST), |text| {
-        if room > 0 {
-            text::store_string(to, &text[..text.len().min(room - 1)]);
-        }
+        text::store_within(to, room, text);
         if T::BYTES == 1 || text.len() < room { Ok(()) } else { Err(Errno(libc::E2BIG)) }
     })
 }
