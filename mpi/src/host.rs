@@ -35,10 +35,14 @@ pub trait Host: Sized + 'static {
     fn access(_address: usize, _len: usize, _writes: bool) {}
 
     /// The library hands these bytes to the runtime, which may use them beyond this call, and whose
-    /// backend sees each use: origin and result buffers, those of messages, and window memory. It
+    /// backend sees each use: origin and result buffers, and those of messages. It
     /// is called for each contiguous piece, before the runtime is.
     #[inline]
     fn lend(_address: usize, _len: usize, _writes: bool) {}
+
+    /// A [`lend`](Host::lend) of a window's memory, which may never be written.
+    #[inline]
+    fn expose(_address: usize, _len: usize) {}
 
     /// The pieces that come next lie within these bytes, and so must be in one variable or block.
     #[inline]

@@ -23,7 +23,7 @@ use transom_runtime::{Backend, Comm, Rank};
 /// One rank's state. Dropping it calls no function of the program, and no collective.
 pub struct Library<H: Host> {
     pub(crate) requests: Registry<RequestHandle, Request<H::Backend>>,
-    pub(crate) messages: Registry<MessageHandle, Claimed>,
+    pub(crate) messages: Registry<MessageHandle, Claimed<H::Backend>>,
     pub(crate) windows: Registry<WinHandle, Window<H::Backend>>,
     pub(crate) comms: Registry<CommHandle, Communicator<H::Backend>>,
     pub(crate) groups: Registry<GroupHandle, Group>,
@@ -78,8 +78,8 @@ impl<H: Host> Default for Library<H> {
         Library {
             requests: Registry::default(),
             messages: Registry::default(),
-            windows: if H::CHECKS { Registry::default() } else { Registry::mirrored() },
-            comms: Registry::default(),
+            windows: if H::CHECKS { Registry::wary() } else { Registry::mirrored() },
+            comms: if H::CHECKS { Registry::wary() } else { Registry::default() },
             groups: if H::CHECKS { Registry::default() } else { Registry::mirrored() },
             types: if H::CHECKS { Registry::default() } else { Registry::mirrored() },
             operations: Registry::default(),

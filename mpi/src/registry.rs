@@ -2,7 +2,8 @@
 //!
 //! A handle is a kind, a lane and a slot, in 31 bits. A thread takes the lowest free slot of its
 //! own lane. So a loop that makes and frees an object sees the same handle in each round, and
-//! the handles of one thread do not depend on how it interleaves with the others.
+//! the handles of one thread do not depend on how it interleaves with the others. A checker keeps
+//! the slots of windows and communicators empty for long, so that a stale handle is noticed.
 
 use crate::failure::{Result, fail};
 use crate::handles::Handle;
@@ -61,6 +62,8 @@ pub struct Registry<K, T> {
     /// The first slots of the main thread's lane once more, where one load finds them.
     first: [AtomicPtr<T>; FIRST],
     lanes: Mutex<Vec<Lane<T>>>,
+    /// A lane reuses no slot until it has so many.
+    fresh: usize,
     key: PhantomData<K>,
 }
 
@@ -74,7 +77,7 @@ struct Lane<T> {
 impl<K, T> Default for Registry<K, T> {
     fn default() -> Self {
         let first = std::array::from_fn(|_| AtomicPtr::default());
-        Registry { mirror: None, first, lanes: Mutex::default(), key: PhantomData }
+        Registry { mirror: None, first, lanes: Mutex::default(), fresh: 0, key: PhantomData }
     }
 }
 
@@ -82,6 +85,11 @@ impl<K: Handle, T> Registry<K, T> {
     /// A registry whose [`peek`](Registry::peek) takes no lock and writes nothing.
     pub fn mirrored() -> Self {
         Registry { mirror: Some(Box::default()), ..Registry::default() }
+    }
+
+    /// A registry that is slow to reuse a handle. No poll loop may make its objects.
+    pub fn wary() -> Self {
+        Registry { fresh: 1 << 16, ..Registry::default() }
     }
 
     /// The caller holds the lock.
@@ -113,7 +121,7 @@ impl<K: Handle, T> Registry<K, T> {
             lanes.push(Lane { slots: Vec::new(), free: BinaryHeap::new() });
         }
         let Lane { slots, free } = &mut lanes[lane];
-        let slot = match free.pop() {
+        let slot = match (slots.len() >= self.fresh).then(|| free.pop()).flatten() {
             Some(Reverse(slot)) => slot,
             None if slots.len() == SLOTS => {
                 fail!(MPI_ERR_NO_MEM, "a thread holds more than {SLOTS} {} handles", K::NOUN)

@@ -114,6 +114,7 @@ impl Imports {
                 .or(tsan::assumption(name))
                 .or(openmp::assumption(name))
                 .or(hooks::assumption(name))
+                .or(mpi::assumption(name))
         };
         let mut assumptions: Vec<_> = used.filter_map(|symbol| assumed(&symbol.name)).collect();
         assumptions.sort_unstable();

@@ -148,8 +148,8 @@ impl Host for Checked {
         Ok(Box::new(child?))
     }
 
-    fn window_memory(&self, bytes: usize) -> transom_runtime::Result<Memory> {
-        memory::heap::window_memory(bytes)
+    fn window_memory(&self, bytes: usize, shared: bool) -> transom_runtime::Result<Memory> {
+        memory::heap::window_memory(bytes, shared)
     }
 
     fn fill_unwritten(&self, part: std::ops::Range<usize>) -> bool {

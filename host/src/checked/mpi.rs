@@ -19,6 +19,18 @@ pub fn lookup(name: &str) -> Option<Binding> {
     TABLE.get(name.strip_prefix('P').unwrap_or(name)).copied().map(Binding::Call)
 }
 
+/// What a clean verdict takes for granted if the program imports `name`.
+pub fn assumption(name: &str) -> Option<&'static str> {
+    Some(match name.trim_start_matches('P').strip_prefix("MPI_")?.trim_end_matches("_c") {
+        "Win_allocate_shared" => "no rank uses another's pointer into a shared window",
+        "Op_create" => "the program's own operations are associative, and commute if they say so",
+        "Waitany" | "Waitsome" | "Test" | "Testany" | "Testsome" | "Testall" => {
+            "of the standard sends that a thread tests or picks among, all are buffered or none is"
+        }
+        _ => return None,
+    })
+}
+
 impl Host for Checker {
     type Backend = Model;
 
@@ -46,6 +58,10 @@ impl Host for Checker {
         memory::loans::lend(address, len, writes);
     }
 
+    fn expose(address: usize, len: usize) {
+        memory::loans::expose(address, len);
+    }
+
     unsafe fn call(function: usize, arguments: &[usize]) -> usize {
         let thread = me();
         thread.callbacks.set(thread.callbacks.get() + 1);
@@ -60,6 +76,15 @@ impl Host for Checker {
     }
 
     fn release(address: usize) {
+        heap::free(address);
+    }
+
+    fn allocate_exposable(bytes: usize, alignment: usize) -> Option<usize> {
+        Self::allocate(bytes, alignment).inspect(|&address| heap::set_exposable(address, true))
+    }
+
+    fn release_exposable(address: usize) {
+        heap::set_exposable(address, false);
         heap::free(address);
     }
 

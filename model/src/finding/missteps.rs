@@ -90,7 +90,9 @@ pub fn words(place: &Place, misstep: &Misstep) -> Words {
             here(says(&format!("uses {name} after it is freed")), "uses it here")
                 .at(freed, format!("{freed} frees it"))
         }
-        Misstep::InvalidFree => here(says("frees memory that it did not allocate"), "frees it"),
+        Misstep::InvalidFree => {
+            here(says("frees memory that is not from `malloc` or its kin"), "frees it")
+        }
         Misstep::ThreadMisuse(does) | Misstep::LibraryMisuse(does) => {
             here(says(does), "makes the call here")
         }

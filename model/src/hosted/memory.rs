@@ -117,6 +117,11 @@ pub fn lend(range: Range<usize>) {
     standard::revive(range);
 }
 
+/// A window holds `range`, which no operation may write.
+pub fn constant(range: Range<usize>) {
+    standard::note_constant(range);
+}
+
 /// The current call ends the life of `range`. No operation may still use it, or reach it later.
 pub fn end(range: Range<usize>) {
     standard::end_life(range.clone(), is_exposed(range));

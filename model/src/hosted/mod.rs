@@ -53,8 +53,8 @@ pub trait Host: Send + Sync + 'static {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
-    /// Zeroed memory for a window that the running thread makes.
-    fn window_memory(&self, bytes: usize) -> Result<Memory>;
+    /// Zeroed memory for a window that the running thread makes. Other ranks may use it if `shared`.
+    fn window_memory(&self, bytes: usize, shared: bool) -> Result<Memory>;
 
     /// Gives a part of such memory the pattern of unwritten bytes, if it can do so for less than
     /// storing them costs. Returns whether it has.

@@ -12,7 +12,7 @@ use crate::hash::hash;
 use std::hash::Hash;
 use transom_runtime::backend::{Group, Quorum, Reader, RequestId};
 use transom_runtime::{Backend, Collective, Flow, Incoming, Message, Outcome, Outgoing, Pattern};
-use transom_runtime::{Contribution, Probe, Rank, Result, Tag};
+use transom_runtime::{Contribution, Probe, Rank, Result, SendMode, Tag};
 
 /// Begins a call that other threads can tell from none, and that `text` describes.
 pub fn begin(text: impl FnOnce(&'static str) -> String) -> Result<()> {
@@ -89,9 +89,20 @@ pub fn send(
             channel: channel(group, group.rank, message.destination, tag),
         });
         monitor.ledger.traffic.sent(group, message.destination, tag);
-        monitor.ties.tie(group.world_rank(group.rank), destination);
+        let sender = group.world_rank(group.rank);
+        monitor.ties.tie(sender, destination);
+        if let SendMode::Attached { .. } = message.mode {
+            monitor.ledger.traffic.attached.entry(sender).or_default().insert(destination);
+        }
     });
     with_partner(Partner::Receiver(destination), request, || library.send(group, message, request))
+}
+
+pub fn flush_attached(library: &impl Backend) -> Result<()> {
+    begin(str::to_owned)?;
+    let receivers = with(|monitor| monitor.ledger.traffic.attached.remove(&library.rank()));
+    let partners = receivers.into_iter().flatten().map(Partner::Receiver).collect();
+    during(Waiting::Messages(partners), || library.flush_attached())
 }
 
 pub fn receive(library: &impl Backend, group: &Group, message: Incoming<'_>) -> Result<Outcome> {

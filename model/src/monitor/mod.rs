@@ -164,9 +164,9 @@ pub fn host_state(suspected: bool) -> Option<u64> {
 }
 
 /// Zeroed memory that the program will be given the address of.
-pub fn window_memory(bytes: usize) -> Result<Memory> {
+pub fn window_memory(bytes: usize, shared: bool) -> Result<Memory> {
     with(|monitor| match &monitor.host {
-        Some(host) => host.window_memory(bytes),
+        Some(host) => host.window_memory(bytes, shared),
         None => Memory::zeroed(bytes),
     })
 }

@@ -187,8 +187,13 @@ impl Backend for Model {
             if let Some(reconstruction) = &self.reconstruction {
                 inner = reconstruction.decorate(inner, group);
             }
-            Box::new(ModelWindow { inner, id, group: group.clone(), machine: self.machine })
-                as Self::Window
+            Box::new(ModelWindow {
+                inner,
+                id,
+                flavour,
+                group: group.clone(),
+                machine: self.machine,
+            }) as Self::Window
         }))
     }
 
@@ -213,6 +218,10 @@ impl Backend for Model {
 
     fn send(&self, group: &Group, message: Outgoing<'_>, request: Option<RequestId>) -> Result<()> {
         on_library!(self, library => messages::send(library, group, message, request))
+    }
+
+    fn flush_attached(&self) -> Result<()> {
+        on_library!(self, library => messages::flush_attached(library))
     }
 
     fn receive(&self, group: &Group, message: Incoming<'_>) -> Result<Outcome> {

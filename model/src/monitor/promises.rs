@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use transom_runtime::backend::{Action, Operation, RequestId, Synchronise};
+use transom_runtime::backend::{Action, Flavour, Operation, RequestId, Synchronise};
 use transom_runtime::{Datatype, LockType, Rank, WindowId};
 
 /// Bytes that an operation has to write.
@@ -210,8 +210,12 @@ pub fn before(window: WindowId, rank: Rank, call: Synchronise<'_>) {
 }
 
 /// Comes after the call has returned, and before the ledger hears of that.
-pub fn after(window: WindowId, rank: Rank, call: Synchronise<'_>) {
+pub fn after(window: WindowId, flavour: Flavour, rank: Rank, call: Synchronise<'_>) {
     match call {
+        // Loads and stores may follow.
+        Synchronise::Start(targets, _) if flavour == Flavour::Shared => {
+            targets.iter().for_each(|&target| check_match(window, (rank, target), true))
+        }
         Synchronise::Wait(origins) | Synchronise::Test(origins) => {
             origins.iter().for_each(|&origin| check_match(window, (origin, rank), false));
         }

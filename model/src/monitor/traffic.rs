@@ -4,7 +4,7 @@ use crate::Place;
 use crate::finding::Gathering;
 use crate::hash::hash;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use transom_runtime::backend::{Context, Group, RequestId, Synchronise};
 use transom_runtime::{Pattern, Rank, Tag};
 
@@ -40,6 +40,8 @@ pub struct Traffic {
     messages: BTreeMap<(Context, Rank, Rank, Tag), u64>,
     /// By rank of the job.
     open: FxHashMap<Rank, BTreeMap<RequestId, Open>>,
+    /// The receivers of each rank's buffered sends, since it attached its buffer.
+    pub attached: FxHashMap<Rank, BTreeSet<Rank>>,
     pub partners: FxHashMap<(Rank, RequestId), Partner>,
 }
 

@@ -15,6 +15,7 @@ use transom_runtime::{ErrorKind, Op, Result, WindowId};
 pub struct ModelWindow {
     pub inner: Box<dyn BackendWindow>,
     pub id: WindowId,
+    pub flavour: transom_runtime::backend::Flavour,
     pub group: Group,
     pub machine: Machine,
 }
@@ -173,7 +174,7 @@ impl BackendWindow for ModelWindow {
             Ok((is_short && (*self.inner).try_synchronise(call)) || self.inner.synchronise(call)?)
         })?;
         if self.machine == Machine::Sim && done {
-            promises::after(self.id, self.group.rank, call);
+            promises::after(self.id, self.flavour, self.group.rank, call);
         }
         with(|monitor| {
             monitor.ledger.window(self.id).leave(self.group.rank, call);

@@ -130,7 +130,7 @@ impl<P: Modelled> Segment<P> {
             }
             // SAFETY: the protocols never read scratch bytes before writing them.
             Layout { zeroed: 0, scratch, .. } => unsafe { Memory::unwritten(scratch) },
-            Layout { zeroed, scratch, .. } => crate::monitor::window_memory(zeroed + scratch),
+            Layout { zeroed, scratch, .. } => crate::monitor::window_memory(zeroed + scratch, true),
         }?;
         let handle = SegmentHandle(name);
         let words = (0..layout.words).map(|_| P::Word::default()).collect();
@@ -225,7 +225,7 @@ macro_rules! platform_memory {
         }
 
         fn allocate_window(bytes: usize) -> Result<Memory> {
-            $crate::monitor::window_memory(bytes).inspect($crate::sim::store::keep)
+            $crate::monitor::window_memory(bytes, true).inspect($crate::sim::store::keep)
         }
 
         fn expose(&self, memory: &Memory) -> platform::Region {

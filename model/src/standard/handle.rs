@@ -42,9 +42,13 @@ pub fn create(spec: WindowSpec) -> Result<Created<Handle>> {
     let Group { rank, size, .. } = group;
     let own = match (memory, flavour) {
         (Some(memory), _) => memory,
-        (None, Flavour::Allocated) => monitor::window_memory(shape.bytes).inspect(|memory| {
-            with(|world| world.prepare(id, group.world_rank(rank), memory, hints.uninitialised));
-        })?,
+        (None, Flavour::Allocated) => {
+            monitor::window_memory(shape.bytes, false).inspect(|memory| {
+                with(|world| {
+                    world.prepare(id, group.world_rank(rank), memory, hints.uninitialised)
+                });
+            })?
+        }
         (None, _) => Memory::zeroed(0)?,
     };
     let arrival = with(|world| {
@@ -56,7 +60,7 @@ pub fn create(spec: WindowSpec) -> Result<Created<Handle>> {
             sides: (0..size).map(|_| Side::default()).collect(),
             claims: Claims::default(),
             fence_epochs: FxHashMap::default(),
-            whole: None,
+            is_placed: false,
             freed: 0,
         });
         let last_synchronised = created.clone();
@@ -76,18 +80,23 @@ pub fn create(spec: WindowSpec) -> Result<Created<Handle>> {
     arrival.leave(Guarantee::Waits);
     with(|world| {
         let shapes: Vec<Shape> = world.window(id).sides.iter().map(|side| side.shape).collect();
-        if flavour == Flavour::Shared && world.window(id).whole.is_none() {
-            let whole = monitor::window_memory(shapes.iter().map(|shape| shape.bytes).sum())?;
+        if flavour == Flavour::Shared && !world.window(id).is_placed {
+            let apart = world.window(id).sides.iter().all(|side| side.hints.apart);
+            let total = shapes.iter().map(|shape| shape.bytes).sum();
+            let whole = (!apart).then(|| monitor::window_memory(total, true)).transpose()?;
             let mut start = 0;
             for (rank, &Shape { bytes, .. }) in Rank::all(size).zip(&shapes) {
-                let (part, side) =
-                    (whole.span(start, bytes).retain(), &mut world.window(id).sides[rank.0]);
+                let part = match &whole {
+                    Some(whole) => whole.span(start, bytes).retain(),
+                    None => monitor::window_memory(bytes, true)?,
+                };
+                let side = &mut world.window(id).sides[rank.0];
                 let uninitialised = side.hints.uninitialised;
                 side.part = Some(part.clone());
                 world.prepare(id, group.world_rank(rank), &part, uninitialised);
                 start += bytes;
             }
-            world.window(id).whole = Some(whole);
+            world.window(id).is_placed = true;
         }
         let visible = Synchronise::targets((flavour != Flavour::Shared).then_some(rank), size);
         let parts =

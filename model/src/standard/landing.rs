@@ -151,6 +151,13 @@ impl World {
             return true;
         };
         let bytes = memory.all();
+        if record.writes
+            && let Some((part, _)) = self.constants.overlapping(bytes.addresses()).next()
+        {
+            let misstep = crate::hosted::Misstep::WildPointer { address: part.start, writes: true };
+            monitor::report(Problem::Misstep { place: issued.act.place.clone(), misstep });
+            return true;
+        }
         issued.reached.set((bytes.addresses().start, bytes.addresses().end));
         if let Some((place, assert)) = opening.and_then(|opening| opening.call.as_ref())
             && assert.contains(Assert::NOPUT)
@@ -236,7 +243,9 @@ impl Issued {
         let mut elements = copy_of(Some(Source::Held(bytes)), bytes.len());
         let written =
             update.apply_all(datatype, &mut elements, &self.data.borrow()[part], self.compare);
-        Source::Bytes(&elements).copy_to(Sink::Held(bytes));
+        if written {
+            Source::Bytes(&elements).copy_to(Sink::Held(bytes));
+        }
         written
     }
 }

@@ -47,6 +47,8 @@ pub struct Receive {
     pub signature: Signature,
     /// Whether it keeps other receives from its message.
     pub consumes: bool,
+    /// Whether it is no probe.
+    pub delivers: bool,
     pub view: View,
     /// Holds once it has its message, or has given up.
     pub decided: OnceCell<Reached>,
@@ -108,7 +110,7 @@ impl Receive {
                 from.copy_to(Sink::Held(into));
             }
         });
-        if self.consumes {
+        if self.delivers {
             if message.is_ready && !message.view.knows(self.act.issued) {
                 let (send, receive, to) = (message.act.call, self.act.call, message.destination);
                 let why =

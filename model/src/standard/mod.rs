@@ -124,6 +124,11 @@ impl Backend for Standard {
         Ok(())
     }
 
+    fn flush_attached(&self) -> Result<()> {
+        kernel::may_block(with(|world| world.processes[self.rank.0].attached.emptied()));
+        Ok(())
+    }
+
     fn receive(&self, group: &Group, message: Incoming<'_>) -> Result<Outcome> {
         Ok(receives::receive(group, message))
     }

@@ -5,6 +5,7 @@
 
 use super::matching::{Receive, Receives};
 use super::requests::Request;
+use super::routes::Sent;
 use super::world::{World, with};
 use crate::finding::Role;
 use crate::hash::hash;
@@ -80,6 +81,7 @@ fn begin(group: &Group, message: Incoming<'_>, call: Call) -> (Rc<Receive>, Rece
             into: into.iter().map(|piece| piece.retain()).collect(),
             signature,
             consumes,
+            delivers: !matches!(call, Call::Probe(_)),
             view,
             decided: OnceCell::new(),
             searches: claim.is_none(),
@@ -123,14 +125,12 @@ pub fn probe(group: &Group, pattern: Pattern, probe: Probe) -> Option<Message> {
     let message = Incoming { pattern, into: &[], signature: Signature::Any };
     let receive = at_once(group, message, Call::Probe(probe));
     receive.found.get().map(|(sent, _)| {
-        let bytes = if probe.claims { sent.bytes.clone() } else { Vec::new() };
-        Message {
-            source: sent.source,
-            tag: sent.tag,
-            len: sent.bytes.len(),
-            bytes,
-            signature: sent.signature,
+        let Sent { source, tag, .. } = **sent;
+        let claim = probe.claims.then(|| group.context.derive((source, tag, sent.in_lane.count)));
+        if let Some(context) = claim {
+            with(|world| world.route(context, source, group.rank).hold(sent));
         }
+        Message { source, tag, len: sent.bytes.len(), claim }
     })
 }
 
@@ -184,7 +184,7 @@ pub fn finish(receive: &Receive) {
         receive.act.end_transfer(now);
         if let Some((message, _)) = receive.found.get() {
             world.acquire(&message.view);
-            if receive.consumes {
+            if receive.delivers {
                 message.received.set(Some(now));
                 message.end_if_abandoned();
             }

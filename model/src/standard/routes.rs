@@ -1,7 +1,8 @@
 //! The messages from one rank to another in one communicator.
 //!
 //! Those with one tag form a lane, and are matched in the order of their sends. So "the n-th has
-//! been sent" and "the n-th has been matched" are both counts, which any thread can wait for.
+//! been sent" is a count, which any thread can wait for. A probe may claim a message for a later
+//! receive, so "its receive has begun" is a counter of each message's own.
 
 use super::act::Act;
 use super::clock::{Stamp, View};
@@ -38,11 +39,12 @@ pub struct Sent {
 
 pub struct Lane {
     pub sent: Reached,
-    /// It runs ahead of `sent` while there are claims.
-    pub matched: Reached,
+    name: u64,
+    /// How many messages have a receive. It runs ahead of `sent` while there are claims.
+    matched: u64,
     waiting: VecDeque<Rc<Sent>>,
-    /// The receives that the next messages are certain to match.
-    claims: VecDeque<Rc<Receive>>,
+    /// The receives that the next messages are certain to match, with their `Sent::matched`.
+    claims: VecDeque<(Rc<Receive>, Reached)>,
 }
 
 pub struct Route {
@@ -63,6 +65,17 @@ pub fn advance(tally: &mut Reached) -> Reached {
     *tally
 }
 
+impl Lane {
+    /// The `Sent::matched` of the message that is being sent.
+    pub fn next_matched(&self) -> Reached {
+        self.claims.front().map_or_else(|| self.begun(self.sent.count), |&(_, matched)| matched)
+    }
+
+    fn begun(&self, number: u64) -> Reached {
+        Reached { count: 1, ..zero(hash((self.name, number))) }
+    }
+}
+
 impl Route {
     pub fn new(name: u64) -> Route {
         Route { name, sent: zero(name), waiting: BTreeMap::new(), lanes: FxHashMap::default() }
@@ -72,7 +85,8 @@ impl Route {
         let name = hash((self.name, tag));
         self.lanes.entry(tag).or_insert_with(|| Lane {
             sent: zero(name),
-            matched: zero(hash(name)),
+            name,
+            matched: 0,
             waiting: VecDeque::new(),
             claims: VecDeque::new(),
         })
@@ -86,11 +100,17 @@ impl Route {
     /// Adds a message that has just been sent.
     pub fn add(&mut self, message: &Rc<Sent>) {
         let lane = self.lane(message.tag);
-        if let Some(receive) = lane.claims.pop_front() {
+        if let Some((receive, _)) = lane.claims.pop_front() {
             return receive.pair(message);
         }
         lane.waiting.push_back(message.clone());
         self.waiting.insert(message.in_route.count, message.clone());
+    }
+
+    /// Adds a message that a probe has claimed, as the only one.
+    pub fn hold(&mut self, message: &Rc<Sent>) {
+        kernel::raise(advance(&mut self.lane(message.tag).sent).counter, 1);
+        self.add(message);
     }
 
     /// The first message with `tag` that has no receive.
@@ -111,14 +131,19 @@ impl Route {
     /// Returns what holds then.
     pub fn claim(&mut self, tag: Tag, receive: &Rc<Receive>) -> Reached {
         let lane = self.lane(tag);
-        let sent = Reached { count: advance(&mut lane.matched).count, ..lane.sent };
-        kernel::raise(lane.matched.counter, 1);
-        match lane.waiting.pop_front() {
+        lane.matched += 1;
+        let sent = Reached { count: lane.matched, ..lane.sent };
+        let message = lane.waiting.pop_front();
+        let matched = message.as_ref().map_or_else(|| lane.begun(sent.count), |it| it.matched);
+        if receive.delivers {
+            kernel::raise(matched.counter, 1);
+        }
+        match message {
             Some(message) => {
                 self.waiting.remove(&message.in_route.count);
                 receive.pair(&message);
             }
-            None => lane.claims.push_back(receive.clone()),
+            None => lane.claims.push_back((receive.clone(), matched)),
         }
         sent
     }

@@ -10,7 +10,7 @@ use super::routes::{Sent, advance};
 use super::shadow::{Record, Start};
 use super::world::{World, with};
 use crate::finding::{Problem, Role};
-use crate::kernel::{self, Reached};
+use crate::kernel::{self, Condition};
 use crate::monitor;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -64,6 +64,9 @@ impl Act {
     }
 }
 
+/// What a buffered message takes beside its contents, in MPICH. Other libraries ask for more.
+const OVERHEAD: usize = 96;
+
 /// The messages that may still lie in the buffer that a rank has attached.
 #[derive(Default)]
 pub struct Attached {
@@ -79,20 +82,25 @@ impl Attached {
         if self.buffer != buffer {
             *self = Attached { buffer, ..Attached::default() };
         }
-        let len = message.bytes.len();
+        let len = message.bytes.len() + OVERHEAD;
         if self.bytes + len > room {
             self.messages.retain(|earlier| !earlier.is_gone(&message.view));
-            self.bytes = self.messages.iter().map(|earlier| earlier.bytes.len()).sum();
+            self.bytes = self.messages.iter().map(|earlier| earlier.bytes.len() + OVERHEAD).sum();
         }
         if self.bytes + len > room {
             let held = self.bytes;
             return message.refuse(
                 "send-buffer-full",
-                format!("{len} bytes do not fit the attached buffer of {room}, since earlier messages may still hold {held}"),
+                format!("{len} bytes, with the overhead, do not fit the attached buffer of {room}, of which earlier messages may still hold {held}"),
             );
         }
         self.bytes += len;
         self.messages.push(message.clone());
+    }
+
+    /// What holds once no library could need the buffer.
+    pub fn emptied(&self) -> Condition {
+        self.messages.iter().map(|message| message.matched).collect()
     }
 }
 
@@ -149,7 +157,7 @@ pub fn send(group: &Group, message: Outgoing<'_>, request: Option<RequestId>) {
             view,
             in_route,
             in_lane,
-            matched: Reached { count: in_lane.count, ..lane.matched },
+            matched: lane.next_matched(),
             receiver: OnceCell::new(),
             received: Cell::new(None),
             abandoned: Cell::new(false),

@@ -123,6 +123,10 @@ pub fn begin_life(range: Range<usize>, written: bool) {
     });
 }
 
+pub fn note_constant(range: Range<usize>) {
+    in_world(|world| world.constants.update(range, |_, is_constant| *is_constant = true));
+}
+
 pub fn revive(range: Range<usize>) {
     in_world(|world| world.shadow.revive(range));
 }

@@ -30,8 +30,8 @@ pub struct Window {
     pub claims: Claims,
     /// The fence epochs that some rank has yet to open, by the number of their fence.
     pub fence_epochs: FxHashMap<u64, Rc<FenceEpoch>>,
-    /// All of a shared window's memory.
-    pub whole: Option<Memory>,
+    /// Whether a shared window's parts have their memory.
+    pub is_placed: bool,
     pub freed: usize,
 }
 

@@ -79,6 +79,8 @@ pub struct World {
     pub searchers: FxHashMap<usize, Vec<Searcher>>,
     /// The bytes that a race or a lifetime has been reported on.
     pub spoiled: Intervals<bool>,
+    /// The bytes of windows that cannot be written.
+    pub constants: Intervals<bool>,
     pub mutexes: Vec<View>,
     /// The accumulates that land in steps of their own.
     pub stepping: Vec<Weak<Issued>>,

@@ -30,7 +30,7 @@ impl Host for Plain {
         });
     }
 
-    fn window_memory(&self, bytes: usize) -> Result<Memory> {
+    fn window_memory(&self, bytes: usize, _: bool) -> Result<Memory> {
         Memory::zeroed(bytes)
     }
 

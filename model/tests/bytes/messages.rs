@@ -65,7 +65,9 @@ fn tests_and_probes_are_polled() {
         let request = post(comm, any, &inbox)?;
         comm.poll_until(|| Ok(comm.probe(any, Probe { waits: false, claims: false })?.is_some()))?;
         let claimed = comm.probe(any, Probe { waits: true, claims: true })?.unwrap();
-        assert_eq!((claimed.tag, claimed.bytes), (Tag(1), vec![6]));
+        let other = comm.buffer::<u8>(1)?;
+        comm.aside(claimed.claim.unwrap()).receive(&other, None, None)?;
+        assert_eq!((claimed.tag, other.load(0)?), (Tag(1), 6));
         comm.poll_until(|| Ok(comm.test_any(&[&request])?.is_some()))?;
         let last = post(comm, pattern(Some(0), Some(2)), &inbox)?;
         comm.poll_until(|| Ok(comm.test_all(&[&last])?.is_some()))?;

@@ -45,8 +45,8 @@ fn pass(comm: &Comm, lengths: &[usize]) -> Result<()> {
             2 => comm.wait(&post(comm, pattern, &inbox)?)?,
             _ => {
                 let claimed = comm.probe(pattern, Probe { waits: true, claims: true })?.unwrap();
-                assert!(claimed.len == len && claimed.bytes == bytes);
-                continue;
+                assert_eq!(claimed.len, len);
+                receive(&comm.aside(claimed.claim.unwrap()), pattern, &inbox)?
             }
         };
         assert_eq!(

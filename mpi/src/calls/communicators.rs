@@ -75,7 +75,11 @@ impl<H: Host> Call<H> {
 
     /// No hint is used, so none is kept.
     pub fn comm_set_info(&self, comm: CommHandle, info: InfoHandle) -> Result {
-        self.comm(comm).and(self.hints(info)).map(drop)
+        let (comm, _) = (self.comm(comm)?, self.hints(info)?);
+        if H::CHECKS {
+            comm.comm.meet(self.name)?;
+        }
+        Ok(())
     }
 
     pub fn comm_get_info(&self, comm: CommHandle, new: Variable<InfoHandle>) -> Result {
@@ -198,8 +202,11 @@ impl<H: Host> Call<H> {
             (&[Source::Bytes(&bytes)], SendMode::Buffered, Signature::Any);
         via.comm.send_bytes(Outgoing { destination, tag, mode, data, signature })?;
         let pattern = Pattern { source: Some(destination), tag: Some(tag) };
-        let message = via.comm.probe(pattern, Probe { waits: true, claims: true })?;
-        Ok(message.map(|message| message.bytes).unwrap_or_default())
+        let found = via.comm.probe(pattern, Probe { waits: true, claims: true })?;
+        let (claim, len) = found.and_then(|it| Some((it.claim?, it.len))).expect("it has waited");
+        let inbox = via.comm.buffer::<u8>(len)?;
+        via.comm.aside(claim).receive(&inbox, pattern.source, pattern.tag)?;
+        Ok(inbox.all().to_vec())
     }
 
     pub fn intercomm_create(

@@ -7,9 +7,9 @@ use crate::status::{Status, Statuses};
 use crate::types::buffer::{check_apart, check_distinct};
 use smallvec::SmallVec;
 use std::slice::from_ref;
-use transom_runtime::backend::Pattern;
+use transom_runtime::backend::{Context, Pattern};
 use transom_runtime::memory::Source;
-use transom_runtime::{Backend, Incoming, Outcome, Outgoing, Rank, SendMode, Tag};
+use transom_runtime::{Backend, Incoming, Message, Outcome, Outgoing, Rank, SendMode, Tag};
 
 /// The modes of a send, as parameters of a function.
 pub const STANDARD: u8 = 0;
@@ -22,6 +22,8 @@ pub struct Plan<B: Backend> {
     comm: Held<Communicator<B>>,
     buffer: Buffer,
     direction: Direction,
+    /// Where a probe has left the message, if one has claimed it.
+    claim: Option<Context>,
 }
 
 /// The peer is `None` for `MPI_PROC_NULL`.
@@ -29,6 +31,19 @@ pub struct Plan<B: Backend> {
 enum Direction {
     Send(Option<Rank>, Tag, SendMode),
     Receive(Option<Pattern>),
+}
+
+impl<B: Backend> Plan<B> {
+    /// The receive of a `message` that a probe has claimed.
+    pub fn for_claimed<H: Host>(
+        comm: Held<Communicator<B>>,
+        buffer: Buffer,
+        &Message { source, tag, claim, .. }: &Message,
+    ) -> Result<Self> {
+        check_distinct::<H>(from_ref(&buffer))?;
+        let direction = Direction::Receive(Some(Pattern { source: Some(source), tag: Some(tag) }));
+        Ok(Plan { comm, buffer, direction, claim })
+    }
 }
 
 pub fn check_tag(tag: i32) -> Result<Tag> {
@@ -75,7 +90,7 @@ impl<H: Host> Call<H> {
             _ => SendMode::Standard,
         };
         let direction = Direction::Send(peer.transpose()?, check_tag(tag)?, mode);
-        Ok(Plan { comm, buffer, direction })
+        Ok(Plan { comm, buffer, direction, claim: None })
     }
 
     fn plan_receive(
@@ -89,12 +104,14 @@ impl<H: Host> Call<H> {
         if source != MPI_PROC_NULL {
             check_distinct::<H>(from_ref(&buffer))?;
         }
-        Ok(Plan { direction: Direction::Receive(comm.pattern(source, tag)?), comm, buffer })
+        let direction = Direction::Receive(comm.pattern(source, tag)?);
+        Ok(Plan { comm, buffer, direction, claim: None })
     }
 
     /// Starts what is planned. If it `waits`, the state is never pending.
     pub fn carry_out(&self, plan: &Plan<H::Backend>, waits: bool) -> Result<State<H::Backend>> {
-        let (comm, buffer) = (&plan.comm.comm, &plan.buffer);
+        let aside = plan.claim.map(|context| plan.comm.comm.aside(context));
+        let (comm, buffer) = (aside.as_ref().unwrap_or(&plan.comm.comm), &plan.buffer);
         let (memory, signature) = (&self.library.job()?.memory, buffer.signature());
         let mut spans = SmallVec::<[_; 2]>::new();
         match buffer.dense() {
@@ -269,7 +286,8 @@ impl<H: Host> Call<H> {
     /// The mode of a buffered send of `len` bytes. The runtime holds them itself, and only a checker
     /// can tell whether several may have to fit at once.
     fn buffering(&self, len: usize) -> Result<SendMode> {
-        match *lock(&self.library.send_buffer) {
+        let attached = *lock(&self.library.send_buffer);
+        match attached {
             (_, None) => {
                 fail!(MPI_ERR_BUFFER, "a buffered send needs an earlier `MPI_Buffer_attach`")
             }
@@ -277,7 +295,10 @@ impl<H: Host> Call<H> {
             (_, Some((_, room))) if room < len => {
                 fail!(MPI_ERR_BUFFER, "{len} bytes do not fit the attached buffer of {room}")
             }
-            (buffer, Some((_, room))) => Ok(SendMode::Attached { buffer, room }),
+            (buffer, Some((address, room))) => {
+                H::spread(address, room, true);
+                Ok(SendMode::Attached { buffer, room })
+            }
         }
     }
 
@@ -300,6 +321,8 @@ impl<H: Host> Call<H> {
         size: Variable<C>,
     ) -> Result {
         let (attached, len) = lock(&self.library.send_buffer).1.take().unwrap_or_default();
+        H::spread(attached, len, true);
+        self.runtime()?.flush_attached()?;
         self.store(address, attached)?;
         self.store(size, C::or_undefined(len as i64))
     }

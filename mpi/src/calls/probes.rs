@@ -1,17 +1,17 @@
 //! Probes, and the receives of the messages that they claim.
 
+use super::messages::Plan;
 use super::requests::{Request, State};
+use crate::communicator::Communicator;
 use crate::prelude::*;
 use crate::status::{Status, Statuses};
-use crate::types::buffer::check_distinct;
-use transom_runtime::{Error, Probe, Signature};
+use transom_runtime::{Backend, Message, Probe};
 
 /// A message that `MPI_Mprobe` has taken from the queue.
-pub struct Claimed {
-    comm: CommHandle,
-    status: Status,
-    bytes: Vec<u8>,
-    signature: Signature,
+pub struct Claimed<B: Backend> {
+    handle: CommHandle,
+    comm: Held<Communicator<B>>,
+    message: Message,
 }
 
 impl<H: Host> Call<H> {
@@ -34,12 +34,7 @@ impl<H: Host> Call<H> {
         let status = Status::of(source as i32, message.tag.0 as i32, message.len);
         self.report(into, &status)?;
         if let Some(new) = new {
-            let claimed = Claimed {
-                comm: handle,
-                status,
-                bytes: message.bytes,
-                signature: message.signature,
-            };
+            let claimed = Claimed { handle, comm, message };
             self.store(new, self.library.messages.insert(self.lane(), claimed)?)?;
         }
         Ok(true)
@@ -83,25 +78,22 @@ impl<H: Host> Call<H> {
         self.store(found, self.look((source, tag, comm), false, Some(new), status)?.into())
     }
 
-    fn deliver(&self, into: Buffer, variable: Variable<MessageHandle>) -> Result<Status> {
+    fn deliver(
+        &self,
+        into: Buffer,
+        variable: Variable<MessageHandle>,
+        waits: bool,
+    ) -> Result<State<H::Backend>> {
         let handle = self.load(variable);
-        let mut status = Status::NO_PROCESS;
+        let mut state = State::Done(Status::NO_PROCESS);
         if handle != MPI_MESSAGE_NO_PROC {
-            let message = self.library.messages.remove(handle)?;
-            self.subject.set(Some(message.comm.0));
-            let (sent, room) = (message.bytes.len(), into.len());
-            check_distinct::<H>(std::slice::from_ref(&into))?;
-            if message.signature.contradicts(sent, into.signature(), room) {
-                let why =
-                    "the message holds other types than the buffer that receives it".to_owned();
-                return Err(Failure::breaking("mismatched-types", MPI_ERR_TYPE, why));
-            }
-            into.write::<H>(&message.bytes);
-            let error = (sent > room).then_some(Error::Truncated { sent, room });
-            status = Status { bytes: sent.min(room), error, ..message.status };
+            let claimed = self.library.messages.remove(handle)?;
+            self.subject.set(Some(claimed.handle.0));
+            let plan = Plan::for_claimed::<H>(claimed.comm.clone(), into, &claimed.message)?;
+            state = self.carry_out(&plan, waits)?;
         }
         self.store(variable, MPI_MESSAGE_NULL)?;
-        Ok(status)
+        Ok(state)
     }
 
     pub fn mrecv<C: Integer>(
@@ -112,7 +104,8 @@ impl<H: Host> Call<H> {
         message: Variable<MessageHandle>,
         status: Statuses,
     ) -> Result {
-        self.report(status, &self.deliver(self.buffer(into, count, datatype)?, message)?)
+        let state = self.deliver(self.buffer(into, count, datatype)?, message, true)?;
+        self.report(status, &self.settle(state)?)
     }
 
     pub fn imrecv<C: Integer>(
@@ -123,8 +116,8 @@ impl<H: Host> Call<H> {
         message: Variable<MessageHandle>,
         new: Variable<RequestHandle>,
     ) -> Result {
-        let status = self.deliver(self.buffer(into, count, datatype)?, message)?;
+        let state = self.deliver(self.buffer(into, count, datatype)?, message, false)?;
         let subject = self.subject.get().unwrap_or(MPI_COMM_SELF.0);
-        self.new_request(Request::new(subject, State::Done(status), None), new)
+        self.new_request(Request::new(subject, state, None), new)
     }
 }

@@ -5,7 +5,7 @@ use super::operations::Reducer;
 use crate::communicator::Communicator;
 use crate::exchange::{Exchange, Progress};
 use crate::prelude::*;
-use crate::types::buffer::check_apart;
+use crate::types::buffer::{check_apart, check_distinct};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -30,6 +30,7 @@ struct Reduction<'a> {
 impl<H: Host> Call<H> {
     fn fold(&self, comm: &Communicator<H::Backend>, reduction: Reduction<'_>) -> Result {
         let Reduction { flow, reducer, sends, into, window, exclusive } = reduction;
+        into.map_or(Ok(()), |into| check_distinct::<H>(std::slice::from_ref(into)))?;
         let len = into.map_or(0, Buffer::len);
         let (sent, window) = window.unwrap_or((len, 0..len));
         let signature = |into: &Buffer| if sent == len { into.signature() } else { Signature::Any };

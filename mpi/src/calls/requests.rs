@@ -70,7 +70,7 @@ struct Active<B: Backend> {
 }
 
 impl<H: Host> Call<H> {
-    fn runtime(&self) -> Result<&'static Comm<H::Backend>> {
+    pub fn runtime(&self) -> Result<&'static Comm<H::Backend>> {
         Ok(&self.library.job()?.world.comm)
     }
 

@@ -6,7 +6,7 @@ use super::operations::predefined_op;
 use super::requests::{Pending, Request, State};
 use crate::prelude::*;
 use crate::status::Status;
-use crate::types::buffer::check_apart;
+use crate::types::buffer::{check_apart, check_distinct};
 use crate::types::predefined::{self, Family, Named};
 use crate::types::signature::{Unit, check_fits};
 use std::slice::from_ref;
@@ -175,6 +175,7 @@ impl<H: Host> Call<H> {
         if let (Some(origin), Some(result)) = (origin, result) {
             check_apart(from_ref(origin), from_ref(result))?;
         }
+        check_distinct::<H>(from_ref(target))?;
         let pair = unit.filter(|unit| unit.family == Family::Pair);
         self.walk(route, target, [origin, result], pair, |[operand, result]| {
             operand.or(result)?;

@@ -104,7 +104,8 @@ fn interpret(given: &Info, flavour: i32, uninitialised: bool) -> (Hints, Info) {
     if flavour == MPI_WIN_FLAVOR_SHARED {
         used.set("alloc_shared_noncontig", given.is_true("alloc_shared_noncontig").to_string());
     }
-    (Hints { uninitialised, no_locks: given.is_true("no_locks"), ordering, same_op }, used)
+    let (no_locks, apart) = (given.is_true("no_locks"), used.is_true("alloc_shared_noncontig"));
+    (Hints { uninitialised, no_locks, ordering, same_op, apart }, used)
 }
 
 impl<H: Host> Call<H> {
@@ -131,8 +132,8 @@ impl<H: Host> Call<H> {
     /// Memory of the program that a window will expose.
     fn exposed(&self, base: Address, size: i64) -> Result<Memory> {
         let bytes = size.natural(MPI_ERR_SIZE, "size")?;
-        let buffer = self.buffer(base, size, MPI_BYTE).map_err(|f| f.with_class(MPI_ERR_BASE))?;
-        buffer.lend::<H>(true);
+        self.buffer(base, size, MPI_BYTE).map_err(|f| f.with_class(MPI_ERR_BASE))?;
+        H::expose(base, bytes);
         Ok(self.library.job()?.memory.span(base.min(isize::MAX as usize), bytes).retain())
     }
 
@@ -265,6 +266,9 @@ impl<H: Host> Call<H> {
         }
         let (hints, used) = interpret(&all, window.flavour, H::CHECKS);
         window.raw.set_hints(hints)?;
+        if H::CHECKS {
+            window.raw.own_ranks().meet(self.name)?;
+        }
         *lock(&window.info) = used;
         Ok(())
     }

@@ -211,16 +211,16 @@ pub fn check_apart(read: &[Buffer], written: &[Buffer]) -> Result {
     Ok(())
 }
 
-/// Under a checker, checks that a call which receives in `buffers` names no byte twice.
+/// Under a checker, checks that a call which writes `buffers` names no byte twice.
 pub fn check_distinct<H: Host>(buffers: &[Buffer]) -> Result {
     if !H::CHECKS || matches!(buffers, [only] if only.dense().is_some()) {
         return Ok(());
     }
     let mut pieces: Vec<_> =
-        buffers.iter().flat_map(Buffer::pieces).filter(|piece| piece.1 > 0).collect();
+        buffers.iter().flat_map(|it| it.runs().pieces()).filter(|piece| piece.1 > 0).collect();
     pieces.sort_unstable();
-    if pieces.windows(2).any(|pair| pair[0].0 + pair[0].1 > pair[1].0) {
-        let why = "the call would receive twice in the same byte".to_owned();
+    if pieces.windows(2).any(|pair| pair[0].0 + pair[0].1 as i64 > pair[1].0) {
+        let why = "the call would write the same byte twice".to_owned();
         return Err(Failure::breaking("overlapping-buffers", MPI_ERR_TYPE, why));
     }
     Ok(())

@@ -8,9 +8,6 @@ use crate::{
 };
 use std::sync::atomic::Ordering::SeqCst;
 
-/// Making a communicator moves no data, but may wait for the other ranks.
-const DERIVE: Collective = Collective { flow: Flow::All, ..Collective::barrier("derive") };
-
 impl<B: Backend> Comm<B> {
     /// Returns once every rank has called it. It orders the ranks, and completes no operation.
     #[track_caller]
@@ -80,8 +77,13 @@ impl<B: Backend> Comm<B> {
     /// The same ranks, with messages and collective calls of their own. Collective.
     #[track_caller]
     pub fn duplicate(&self) -> Result<Comm<B>> {
-        let context = self.next_context("duplicate")?;
-        Ok(self.with_group(self.group().in_context(context)))
+        Ok(self.aside(self.next_context("duplicate")?))
+    }
+
+    /// The same ranks in a `context` that they have agreed on by other means, or in which a probe
+    /// has claimed a message.
+    pub fn aside(&self, context: Context) -> Comm<B> {
+        self.with_group(self.group().in_context(context))
     }
 
     /// The communicator of `members`, in that order, if this rank is one. Collective.
@@ -108,13 +110,20 @@ impl<B: Backend> Comm<B> {
             self.group().select(family.derive(number), members).ok_or_else(outsider)
         })?;
         let comm = self.with_group(group);
-        comm.exchange(DERIVE, &mut |_, _| {})?;
+        comm.meet("derive")?;
         Ok(comm)
+    }
+
+    /// Makes the collective call `name`, which moves no data but may wait for the other ranks.
+    #[track_caller]
+    pub fn meet(&self, name: &'static str) -> Result<()> {
+        let call = Collective { flow: Flow::All, ..Collective::barrier(name) };
+        self.exchange(call, &mut |_, _| {})
     }
 
     #[track_caller]
     fn next_context(&self, name: &'static str) -> Result<Context> {
-        self.exchange(Collective { name, ..DERIVE }, &mut |_, _| {})?;
+        self.meet(name)?;
         Ok(self.group().context.derive(self.scope.derived.fetch_add(1, SeqCst)))
     }
 

@@ -82,6 +82,12 @@ impl<B: Backend> Comm<B> {
         self.call("start_send", || self.request(None, |id| self.dispatch(message, Some(id))))
     }
 
+    /// Waits until no message of [`SendMode::Attached`] needs the program's buffer.
+    #[track_caller]
+    pub fn flush_attached(&self) -> Result<()> {
+        self.call("flush_attached", || self.backend().flush_attached())
+    }
+
     /// Waits for a message, and stores as much of it as fits.
     #[track_caller]
     #[inline(always)]

@@ -5,7 +5,12 @@ use crate::backend::{Backend, BackendWindow, Event, Quorum, RequestId, Synchroni
 use crate::{Comm, Error, Outcome, Rank, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+/// The stages of a request. While a thread waits for it, another may still cancel it.
+const ACTIVE: u8 = 0;
+const AWAITED: u8 = 1;
+const DONE: u8 = 2;
 
 /// A send, receive or operation that has begun. Any communicator of its rank can complete it, and
 /// one must before the rank ends.
@@ -14,9 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub struct Request<B: Backend> {
     id: RequestId,
     operation: Option<Aimed<B>>,
-    active: AtomicBool,
-    /// Whether a thread waits for it. Another may still cancel it.
-    awaited: AtomicBool,
+    stage: AtomicU8,
 }
 
 /// The window and target of an operation. A window that has been freed has completed it.
@@ -63,8 +66,9 @@ impl<B: Backend> Comm<B> {
     #[track_caller]
     pub fn cancel(&self, request: &Request<B>) -> Result<()> {
         self.call("cancel", || {
-            if !request.awaited.load(Relaxed) {
-                request.check_message("cancelled")?;
+            request.check_message("cancelled")?;
+            if request.stage.load(Relaxed) == DONE {
+                return Err(Error::InactiveRequest);
             }
             self.backend().cancel(request.id)
         })
@@ -75,7 +79,7 @@ impl<B: Backend> Comm<B> {
     pub fn abandon(&self, request: &Request<B>) -> Result<()> {
         self.call("abandon", || {
             request.check_message("freed")?;
-            self.retire(request)?;
+            self.retire(request, DONE)?;
             self.backend().abandon(request.id)
         })
     }
@@ -90,7 +94,7 @@ impl<B: Backend> Comm<B> {
         start(id)?;
         self.backend().observe(Event::Begun(id));
         self.state.requests_open.fetch_add(1, Relaxed);
-        Ok(Request { id, operation, active: true.into(), awaited: false.into() })
+        Ok(Request { id, operation, stage: ACTIVE.into() })
     }
 
     /// Tells the checker of an error that does not stop its call.
@@ -120,20 +124,20 @@ impl<B: Backend> Comm<B> {
 
     fn complete(&self, request: &Request<B>) -> Result<Outcome> {
         let Some(Aimed { window, epochs, target }) = &request.operation else {
-            request.awaited.store(true, Relaxed);
-            let outcome = self.retire(request).and_then(|()| self.backend().complete(request.id));
-            request.awaited.store(false, Relaxed);
+            self.retire(request, AWAITED)?;
+            let outcome = self.backend().complete(request.id);
+            request.stage.store(DONE, Relaxed);
             return outcome.map(|outcome| self.reviewed(outcome));
         };
-        self.retire(request)?;
+        self.retire(request, DONE)?;
         if epochs.check_alive().is_ok() {
             window.synchronise(Synchronise::Request(*target, request.id))?;
         }
         Ok(Outcome::EMPTY)
     }
 
-    fn retire(&self, request: &Request<B>) -> Result<()> {
-        if !request.active.swap(false, Relaxed) {
+    fn retire(&self, request: &Request<B>, stage: u8) -> Result<()> {
+        if request.stage.compare_exchange(ACTIVE, stage, Relaxed, Relaxed).is_err() {
             return Err(Error::InactiveRequest);
         }
         self.state.requests_open.fetch_sub(1, Relaxed);
@@ -144,13 +148,13 @@ impl<B: Backend> Comm<B> {
 
 impl<B: Backend> Request<B> {
     fn check_active(&self) -> Result<()> {
-        if self.active.load(Relaxed) { Ok(()) } else { Err(Error::InactiveRequest) }
+        if self.stage.load(Relaxed) == ACTIVE { Ok(()) } else { Err(Error::InactiveRequest) }
     }
 
     fn check_message(&self, done: &str) -> Result<()> {
         if self.operation.is_some() {
             return Err(Error::InvalidArgument(format!("an operation's request cannot be {done}")));
         }
-        self.check_active()
+        Ok(())
     }
 }

@@ -118,6 +118,11 @@ impl<B: Backend, T: Element> Window<B, T> {
         })
     }
 
+    /// The window's ranks, for collective calls that are apart from those of its communicator.
+    pub fn own_ranks(&self) -> Comm<B> {
+        self.comm.aside(self.comm.group().context.derive(("ranks of", self.id)))
+    }
+
     /// Replaces this rank's promises. Operations that have begun keep the old ones.
     #[track_caller]
     pub fn set_hints(&self, hints: Hints) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Two-sided messages and requests, as values.
 
+use super::Context;
 use crate::memory::{Source, Span};
 use crate::{Error, Rank, Tag};
 use std::hash::{Hash, Hasher};
@@ -157,7 +158,7 @@ impl Outcome {
 pub struct Probe {
     /// It waits for a message.
     pub waits: bool,
-    /// It takes the message, so that no receive can.
+    /// It moves the message to a context of its own, where no other receive finds it.
     pub claims: bool,
 }
 
@@ -170,16 +171,14 @@ pub struct Message {
     pub tag: Tag,
     /// The size of the contents.
     pub len: usize,
-    /// The contents, if the probe claims them.
-    pub bytes: Vec<u8>,
-    /// Their types, if the library knows them.
-    pub signature: Signature,
+    /// Where it now waits, if the probe claims it. See [`Comm::aside`](crate::Comm::aside).
+    pub claim: Option<Context>,
 }
 
-/// It leaves out the signature, which one library knows and another does not.
+/// It leaves out the claim, which each library names in its own way.
 impl Hash for Message {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.source, self.tag, self.len, &self.bytes).hash(state);
+        (self.source, self.tag, self.len).hash(state);
     }
 }
 

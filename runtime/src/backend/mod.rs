@@ -61,6 +61,10 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Sends a message, or with a `request` begins to. One sender's do not overtake each other.
     fn send(&self, group: &Group, message: Outgoing<'_>, request: Option<RequestId>) -> Result<()>;
+    /// Waits until no message lies in the program's attached buffer, if the library uses that.
+    fn flush_attached(&self) -> Result<()> {
+        Ok(())
+    }
     /// Waits for a matching message, and stores it.
     fn receive(&self, group: &Group, message: Incoming<'_>) -> Result<Outcome>;
     /// Begins a receive. Receives match in the order of their calls, whatever the rank does next.
@@ -183,6 +187,8 @@ pub struct Hints {
     /// The promise that concurrent accumulates on an element have one operation, and that
     /// [`Op::NoOp`](crate::Op::NoOp) is no exception.
     pub same_op: bool,
+    /// The promise not to rely on the parts of a shared window being contiguous.
+    pub apart: bool,
 }
 
 bitflags::bitflags! {

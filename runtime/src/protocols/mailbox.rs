@@ -147,22 +147,12 @@ impl<P: Platform> Mailbox<P> {
     pub fn probe(&self, group: &Group, pattern: Pattern, probe: Probe) -> Result<Option<Message>> {
         let wanted = Wanted::Program(group.context, pattern);
         let waits = probe.waits.then_some(|| Wait::new("probe", wanted));
-        let describe = |Arrival { label: Label { source, tag, .. }, body }: &Envelope| Message {
-            source: *source,
-            tag: *tag,
-            len: body.len(),
-            bytes: Vec::new(),
-            signature: crate::Signature::Any,
-        };
-        if !probe.claims {
-            return self.find(waits, |matching| matching.peek(wanted).map(describe));
-        }
-        let claimed = self.find(waits, |matching| matching.take(wanted))?;
-        let open = |found: Envelope| {
-            let message = describe(&found);
-            Ok(Message { bytes: found.body.into_bytes(&*self.platform)?, ..message })
-        };
-        claimed.map(open).transpose()
+        self.find(waits, |matching| {
+            let Arrival { label: Label { source, tag, .. }, body } = matching.peek(wanted)?;
+            let message = Message { source: *source, tag: *tag, len: body.len(), claim: None };
+            let claim = probe.claims.then(|| matching.set_aside(wanted)).flatten();
+            Some(Message { claim, ..message })
+        })
     }
 
     pub fn select(&self, requests: &[RequestId], quorum: Quorum) -> Result<Option<usize>> {

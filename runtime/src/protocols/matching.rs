@@ -4,7 +4,7 @@
 
 use super::envelope::{Arrival, Body, Envelope, Label, Purpose, Wanted};
 use crate::Rank;
-use crate::backend::{Outcome, RequestId};
+use crate::backend::{Context, Outcome, RequestId};
 use crate::memory::{Memory, Span};
 use crate::platform::Platform;
 use rustc_hash::FxHashMap;
@@ -188,13 +188,28 @@ impl Matching {
     }
 
     pub fn take(&mut self, wanted: Wanted) -> Option<Envelope> {
-        let message = match self.first_indexed(wanted) {
-            Some(number) => self.unmatched.remove(&number).inspect(|message| {
-                message.label.wanted_by().for_each(|by| _ = self.index.remove(&(by, number)));
-            }),
-            None => self.latest.take_if(|last| wanted.accepts(&last.label)),
+        self.remove(wanted).map(|(_, message)| message).inspect(|message| self.acknowledge(message))
+    }
+
+    /// Moves a message to a context of its own. Its sender hears nothing until it is received there.
+    pub fn set_aside(&mut self, wanted: Wanted) -> Option<Context> {
+        let (number, mut message) = self.remove(wanted)?;
+        let context = message.label.context.derive(("claimed", number));
+        message.label.context = context;
+        self.enter(number, message);
+        Some(context)
+    }
+
+    /// The earliest message that is `wanted`, with the number of its arrival.
+    #[inline]
+    fn remove(&mut self, wanted: Wanted) -> Option<(u64, Envelope)> {
+        let Some(number) = self.first_indexed(wanted) else {
+            let last = self.latest.take_if(|last| wanted.accepts(&last.label))?;
+            return Some((self.taken, last));
         };
-        message.inspect(|message| self.acknowledge(message))
+        let message = self.unmatched.remove(&number)?;
+        message.label.wanted_by().for_each(|by| _ = self.index.remove(&(by, number)));
+        Some((number, message))
     }
 
     /// Notes what the sender of a matched message is owed.
@@ -238,9 +253,13 @@ impl Matching {
 
     fn index_latest(&mut self) {
         if let Some(previous) = self.latest.take() {
-            self.index.extend(previous.label.wanted_by().map(|wanted| (wanted, self.taken)));
-            self.unmatched.insert(self.taken, previous);
+            self.enter(self.taken, previous);
         }
+    }
+
+    fn enter(&mut self, number: u64, message: Envelope) {
+        self.index.extend(message.label.wanted_by().map(|wanted| (wanted, number)));
+        self.unmatched.insert(number, message);
     }
 
     #[inline(always)]

@@ -64,14 +64,18 @@ struct Block {
 enum Life {
     Live,
     Freed,
-    /// The library's, and other ranks may have a pointer to it.
-    Window,
+    /// From `MPI_Alloc_mem`, so it is not for `free`.
+    Exposable,
+    /// The library's. Other ranks may have a pointer to one that is shared.
+    Window {
+        shared: bool,
+    },
 }
 
 /// The block that holds an address, or that it is just outside of.
 pub enum Lookup {
     Live(Range<usize>),
-    Window(Range<usize>),
+    Window { range: Range<usize>, shared: bool },
     Freed(Place),
     Nothing,
 }
@@ -125,8 +129,8 @@ impl Heap {
 
     pub fn look_up(&self, slot: usize, address: usize) -> Lookup {
         let describe = |block: &mut Block| match block.life {
-            Life::Live => Lookup::Live(block.range.clone()),
-            Life::Window => Lookup::Window(block.range.clone()),
+            Life::Live | Life::Exposable => Lookup::Live(block.range.clone()),
+            Life::Window { shared } => Lookup::Window { range: block.range.clone(), shared },
             Life::Freed => Lookup::Freed(block.place.clone()),
         };
         self.with_block(slot, address, describe).unwrap_or(Lookup::Nothing)
@@ -136,7 +140,10 @@ impl Heap {
     pub fn live_blocks(&self) -> Vec<Range<usize>> {
         let arenas = self.arenas.borrow();
         let blocks = arenas.iter().flat_map(|arena| &arena.blocks);
-        blocks.filter(|block| block.life == Life::Live).map(|block| block.range.clone()).collect()
+        blocks
+            .filter(|block| matches!(block.life, Life::Live | Life::Exposable))
+            .map(|block| block.range.clone())
+            .collect()
     }
 
     /// The block at or near `address`, and where it was allocated or freed.
@@ -198,6 +205,13 @@ pub fn allocate(bytes: usize, alignment: usize, contents: Contents) -> Option<us
     Some(start)
 }
 
+/// Says whether the live block at `address` is `MPI_Alloc_mem`'s.
+pub fn set_exposable(address: usize, is_exposable: bool) {
+    let (thread, life) = (me(), if is_exposable { Life::Exposable } else { Life::Live });
+    let set = |slot| thread.process.heap.with_block(slot, address, |block| block.life = life);
+    arena_of(thread, address).and_then(set);
+}
+
 /// A block that holds `values`. The program is refused if there is no room.
 pub fn copy_of<T: Copy>(values: &[T]) -> usize {
     let block = allocate(size_of_val(values), align_of::<T>(), Contents::Zeroes);
@@ -208,11 +222,11 @@ pub fn copy_of<T: Copy>(values: &[T]) -> usize {
 }
 
 /// The checker calls this, so it must not call the checker.
-pub fn window_memory(bytes: usize) -> transom_runtime::Result<Memory> {
+pub fn window_memory(bytes: usize, shared: bool) -> transom_runtime::Result<Memory> {
     let Some(thread) = thread::running() else { return Memory::zeroed(bytes) };
     let place =
         Place { site: crate::checked::sites::here(thread), rank: thread.process.rank, thread: 0 };
-    let start = place_block(thread, bytes, 64, Life::Window, place);
+    let start = place_block(thread, bytes, 64, Life::Window { shared }, place);
     let start = start
         .ok_or_else(|| Error::system(format_args!("allocate {bytes} bytes"), "out of memory"))?;
     // SAFETY: the block is new, stays mapped, and is not used again in this execution.
@@ -234,8 +248,12 @@ pub fn fill_unwritten(part: Range<usize>) -> bool {
 pub fn block_at(address: usize) -> (usize, Range<usize>) {
     let thread = me();
     let slot = arena_of(thread, address);
+    let is_for_free =
+        |slot| thread.process.heap.with_block(slot, address, |it| it.life) == Some(Life::Live);
     match slot.map(|slot| (slot, thread.process.heap.look_up(slot, address))) {
-        Some((slot, Lookup::Live(range))) if range.start == address => (slot, range),
+        Some((slot, Lookup::Live(range))) if range.start == address && is_for_free(slot) => {
+            (slot, range)
+        }
         Some((_, Lookup::Freed(freed))) => hosted::fail(Misstep::UseAfterFree {
             name: memory::names::variable(address).name,
             freed,

@@ -157,6 +157,15 @@ pub fn lend(address: usize, len: usize, writes: bool) {
     owner.loans.hull.set((start, last.max(end).max(address + len)));
 }
 
+/// A window holds these bytes from now on. Constants will do, as long as it only reads them.
+pub fn expose(address: usize, len: usize) {
+    let is_constant = objects::is_constant(me(), address);
+    lend(address, len, !is_constant);
+    if is_constant {
+        hosted::memory::constant(address..address + len);
+    }
+}
+
 /// The thread's innermost function is about to return.
 #[inline]
 pub fn function_ends(thread: &'static Thread) {

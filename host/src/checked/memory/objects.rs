@@ -28,6 +28,12 @@ pub fn holding(thread: &'static Thread, address: usize, len: usize, writes: bool
     })
 }
 
+/// Whether `address` is in the running program's constants.
+pub fn is_constant(thread: &Thread, address: usize) -> bool {
+    job().layout.locate(address).is_some()
+        && find(thread, address, 1, false).is_ok_and(|object| !object.is_watched)
+}
+
 fn find(thread: &Thread, address: usize, len: usize, writes: bool) -> Result<Object, Box<Misstep>> {
     let wild = || Box::new(Misstep::WildPointer { address, writes });
     let end = address.checked_add(len).ok_or_else(wild)?;
@@ -37,7 +43,7 @@ fn find(thread: &Thread, address: usize, len: usize, writes: bool) -> Result<Obj
     let (process, is_own) = (&job().processes[rank.0], rank == thread.process.rank);
     let (range, is_watched) = match area {
         Area::Heap(slot) => match process.heap.look_up(slot, address) {
-            Lookup::Window(range) => (range, true),
+            Lookup::Window { range, shared } if shared || is_own => (range, true),
             Lookup::Live(range) if is_own => (range, true),
             Lookup::Freed(freed) if is_own => {
                 let name = names::variable(address).name;

@@ -58,8 +58,8 @@ rules! {
     "call `free` once, after the block's last use";
 
     "invalid-free", "C11 §7.22.3.3",
-    "Memory is freed that was not allocated.",
-    "give `free` the very pointer that the allocation returned";
+    "Memory is freed that is not from `malloc` or its kin.",
+    "give `free` the very pointer that `malloc` returned, and `MPI_Free_mem` that of `MPI_Alloc_mem`";
 
     "stack-overflow", "",
     "A thread needs more stack than it has.",
