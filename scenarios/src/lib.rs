@@ -50,9 +50,9 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Drops a byte order mark and turns CRLF into `\n`. Every span refers to the result.
+    /// Drops a byte order mark and turns CRLF and CR into `\n`. Every span refers to the result.
     pub fn normalise(text: &str) -> String {
-        text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+        text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
     }
 
     /// Compiles [normalised](Scenario::normalise) text. `path` names it in run-time errors.

@@ -18,6 +18,12 @@ fn a_file_from_another_editor_has_the_same_lines() {
 }
 
 #[test]
+fn a_carriage_return_alone_ends_a_comment() {
+    let sandbox = Sandbox::with(format!("# a race\n{RACE}").replace('\n', "\r"));
+    assert_eq!(places(&sandbox.json("check a.rma", "failed", 1)), [(7, 0), (11, 1)]);
+}
+
+#[test]
 fn a_compile_error_has_its_place_and_the_likely_word() {
     let sandbox = Sandbox::with("window slots: u64[1]\n# é\nfence slost\n");
     let error = &sandbox.json("check a.rma", "refused", 2)["errors"][0];

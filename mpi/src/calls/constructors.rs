@@ -56,14 +56,14 @@ fn blocks(
 
 impl<H: Host> Call<H> {
     fn new_type(&self, shape: Shape, recipe: Recipe, new: New) -> Result {
-        let origin = Origin::Derived(Arc::new(recipe));
+        let origin = Origin::derived(recipe)?;
         let datatype = Type { shape, origin, committed: false.into() };
         self.store(new, self.library.types.insert(self.lane(), datatype)?)
     }
 
     pub fn type_dup(&self, handle: DatatypeHandle, new: New) -> Result {
         let old = self.datatype(handle)?;
-        let origin = Origin::Derived(Arc::new(Recipe::new(MPI_COMBINER_DUP, &old)));
+        let origin = Origin::derived(Recipe::new(MPI_COMBINER_DUP, &old))?;
         let copy = Type { shape: old.shape.clone(), origin, committed: old.is_committed().into() };
         let copy = self.library.types.insert(self.lane(), copy)?;
         if let Err(failure) = self.copy_attributes(handle, copy) {

@@ -38,20 +38,43 @@ pub struct Recipe {
     pub addresses: Vec<i64>,
     pub large_counts: Vec<i64>,
     pub types: Vec<Held<Type>>,
+    /// The longest chain of constructors that ends with this one.
+    pub depth: usize,
+    /// Whether any of them took displacements in bytes.
+    pub has_addresses: bool,
 }
 
-impl Type {
-    /// Whether some constructor of it took displacements in bytes.
-    pub fn has_addresses(&self) -> bool {
-        let Origin::Derived(recipe) = &self.origin else { return false };
+/// Datatypes are dropped by recursion, so this bounds the stack.
+const MAX_DEPTH: usize = 1024;
+
+impl Origin {
+    /// Completes a `recipe` with what follows from its older types.
+    pub fn derived(recipe: Recipe) -> Result<Origin> {
+        let older = || recipe.types.iter().filter_map(|old| old.recipe());
+        let depth = 1 + older().map(|old| old.depth).max().unwrap_or(0);
+        if depth > MAX_DEPTH {
+            fail!(MPI_ERR_TYPE, "datatypes may nest at most {MAX_DEPTH} deep");
+        }
         let in_bytes = [
             MPI_COMBINER_HVECTOR,
             MPI_COMBINER_HINDEXED,
             MPI_COMBINER_HINDEXED_BLOCK,
             MPI_COMBINER_STRUCT,
         ];
-        in_bytes.contains(&recipe.combiner)
-            || recipe.types.iter().any(|inner| inner.has_addresses())
+        let has_addresses =
+            in_bytes.contains(&recipe.combiner) || older().any(|old| old.has_addresses);
+        Ok(Origin::Derived(Arc::new(Recipe { depth, has_addresses, ..recipe })))
+    }
+}
+
+impl Type {
+    /// Whether some constructor of it took displacements in bytes.
+    pub fn has_addresses(&self) -> bool {
+        self.recipe().is_some_and(|recipe| recipe.has_addresses)
+    }
+
+    fn recipe(&self) -> Option<&Recipe> {
+        if let Origin::Derived(recipe) = &self.origin { Some(recipe) } else { None }
     }
 
     #[inline]
