@@ -29,8 +29,16 @@ const NAP: Duration = Duration::from_millis(2);
 const REPEAT: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
-fn spin(done: impl FnMut() -> bool) -> bool {
-    <Native as Platform>::Word::spin(done)
+/// A spin that takes longer shares its core, and its yields only slow the others down.
+const PATIENCE: Duration = Duration::from_micros(300);
+
+fn spin(mut done: impl FnMut() -> bool) -> bool {
+    let (began, mut is_done) = (Instant::now(), false);
+    <Native as Platform>::Word::spin(|| {
+        is_done = done();
+        is_done || began.elapsed() > PATIENCE
+    });
+    is_done
 }
 
 impl Shared {
