@@ -1,7 +1,7 @@
 //! `features check|runtime|run NAME SIZE`: one feature at a time, for `bench/wide.py`.
 
 use transom_model::{Level, Program, Settings, explore};
-use transom_runtime::{Assert, Backend, Comm, LockType, Op, Result, launch};
+use transom_runtime::{Assert, Backend, Comm, LockType, Op, Result, Tag, launch};
 
 fn feature<B: Backend>(comm: &Comm<B>, name: &str, size: usize) -> Result<()> {
     let slots = if name.starts_with("long") { 100 } else { 2 } * size + 2;
@@ -47,7 +47,7 @@ fn feature<B: Backend>(comm: &Comm<B>, name: &str, size: usize) -> Result<()> {
             window.unlock(other)
         }),
         "queued_messages" => each(&|_| match other.0 {
-            1 => comm.send(1u64, other, 0),
+            1 => comm.send::<u64>(1, other, Tag(0)),
             _ => comm.receive(&buffer, Some(other), None).map(drop),
         }),
         "barriers" => each(&|_| comm.barrier()),

@@ -1,6 +1,6 @@
 //! `transom run` on C programs.
 
-use crate::sandbox::{COMPILERS, SHIFT, Sandbox, other_compiler};
+use crate::sandbox::{COMPILERS, ROOT, SHIFT, Sandbox, other_compiler};
 
 #[test]
 fn sources_run_on_the_ranks_that_they_name() {
@@ -15,6 +15,30 @@ fn sources_run_on_the_ranks_that_they_name() {
         assert_eq!(lines, ["0 of 3 has 102", "1 of 3 has 100", "2 of 3 has 101"]);
     }
     sandbox.transom("run 'a folder/the shift.c' -DFIXED -n 1").exits(0).says("0 of 1 has 100");
+}
+
+#[test]
+fn crowded_openmp_threads_do_not_spin() {
+    let sandbox = Sandbox::with_c(
+        r#"#include <mpi.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {
+            MPI_Init(0, 0);
+            puts(getenv("OMP_WAIT_POLICY") ?: "unset");
+            MPI_Finalize();
+        }"#,
+    );
+    let run = |line: &str| sandbox.installed(&format!("unset OMP_WAIT_POLICY; {line}")).exits(0);
+    run("transom run a.c -n 1 --threads 1").says("unset");
+    run("transom run a.c -n 2 --threads 1024").says("passive");
+    run("OMP_WAIT_POLICY=active transom run a.c -n 2 --threads 1024").says("active");
+}
+
+#[test]
+fn the_load_test_loses_nothing() {
+    let run = format!("run '{ROOT}/tools/load.c' -n 5 -- 0 3");
+    Sandbox::with("").transom(&run).exits(0).says("900 rounds");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::sites::{self, Stack};
 use super::thread::Thread;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::os::fd::IntoRawFd;
 use transom_model::{Diagnostic, Place, Sighting, hosted, witness_findings};

@@ -1,7 +1,7 @@
 //! What each name that the program imports stands for.
 
 use super::loader::{Image, PAGE, Symbol, map_zeroes};
-use super::memory::{self, heap};
+use super::memory;
 use super::{clib, hooks, mpi, openmp, process, pthreads, switch, thread, tsan};
 use rustix::mm::MprotectFlags;
 use std::ffi::CString;

@@ -13,6 +13,7 @@ use crate::Site;
 use crate::hash::hash;
 use crate::hosted::cycles::Cycles;
 use crate::kernel::Poll;
+use std::collections::BTreeMap;
 use transom_runtime::backend::{Action, Operation, RequestId, Update};
 use transom_runtime::memory::{Memory, Source};
 use transom_runtime::{Datatype, Rank, WindowId, bits};
@@ -105,9 +106,6 @@ impl Watch {
 
 /// An operation whose result will show whether it changed anything.
 struct Fetch {
-    window: WindowId,
-    target: Rank,
-    request: Option<RequestId>,
     result: Memory,
     change: Option<(Datatype, Update, Vec<u8>, u64)>,
 }
@@ -118,7 +116,9 @@ pub struct Loops {
     marked: Vec<Watch>,
     guessed: Vec<(Site, Watch)>,
     cycles: Option<Cycles>,
-    fetches: Vec<Fetch>,
+    /// By window, target and request, and then in the order of their calls.
+    fetches: BTreeMap<(WindowId, Rank, Option<RequestId>, u64), Fetch>,
+    issued: u64,
     /// The buffers that the thread has made, not counting earlier rounds of running loops.
     buffers: u64,
     /// The loops that have turned out to end by themselves.
@@ -214,23 +214,18 @@ impl Loops {
         };
         let deed = if action.result().is_some() { Deed::POLL } else { Deed::CHANGE };
         self.observe(hash((site, window, target, offset, len)), deed);
-        self.fetches.extend(action.result().map(|result| Fetch {
-            window,
-            target,
-            request,
-            result: result.retain(),
-            change,
-        }));
+        self.issued += 1;
+        let fetch = action.result().map(|result| Fetch { result: result.retain(), change });
+        self.fetches.extend(fetch.map(|fetch| ((window, target, request, self.issued), fetch)));
     }
 
-    /// The thread's operations on `target` of `window` have completed, or those of `request`.
+    /// The thread's operations on `target` of `window` have completed, or those of `request` there.
     pub fn complete(&mut self, window: WindowId, target: Option<Rank>, request: Option<RequestId>) {
-        let is_done = |fetch: &mut Fetch| {
-            fetch.window == window
-                && target.is_none_or(|target| target == fetch.target)
-                && (request.is_none() || request == fetch.request)
-        };
-        for Fetch { result, change, .. } in self.fetches.extract_if(.., is_done).collect::<Vec<_>>()
+        let first = (window, target.unwrap_or(Rank(0)), request, 0);
+        let every = Some(RequestId(u64::MAX));
+        let last = (window, target.unwrap_or(Rank(usize::MAX)), request.or(every), u64::MAX);
+        while let Some((&key, _)) = self.fetches.range(first..=last).next()
+            && let Some(Fetch { result, change }) = self.fetches.remove(&key)
         {
             let fetched = Source::Held(result.all()).to_vec();
             let effect = change.is_some_and(|(datatype, update, operands, compare)| {

@@ -36,6 +36,19 @@ struct History {
     previous: SmallVec<[u32; 2]>,
 }
 
+impl History {
+    /// Of one actor's commuting accesses only the latest counts. A long group is thinned seldom.
+    fn make_room(&mut self, prefix: Prefix<'_>, actor: ActorId) {
+        let of = |event: &u32| prefix.actor(*event as usize);
+        if self.current.len() <= 16 {
+            self.current.retain(|event| of(event) != actor);
+        } else if self.current.len() >= 2 * prefix.actors {
+            let latest: FxHashMap<_, _> = self.current.iter().map(|it| (of(it).0, *it)).collect();
+            self.current.retain(|event| latest[&of(event).0] == *event);
+        }
+    }
+}
+
 /// Why an execution was not analysed to its end.
 #[derive(Debug)]
 pub enum GaveUp {
@@ -55,6 +68,8 @@ pub struct Order {
     objects: FxHashMap<u64, Intervals<History>>,
     /// For a counter that several actors signal: all that its first so many signals know.
     cumulative: FxHashMap<usize, Vec<Clock>>,
+    /// For a lock: how many holds have been looked at, and how many end with the last exclusive one.
+    writers: FxHashMap<u32, (usize, usize)>,
     pub races: Vec<Race>,
 }
 
@@ -84,6 +99,7 @@ impl Order {
         self.last_of.resize(self.actors, None);
         self.objects.clear();
         self.cumulative.clear();
+        self.writers.clear();
         self.races.clear();
         for (index, event) in prefix.events.iter().enumerate() {
             let known = self.races.len();
@@ -231,7 +247,7 @@ impl Order {
                 access.range.clone(),
                 |_, history| {
                     if history.mode.commutes(access.mode) {
-                        history.current.retain(|event| prefix.actor(*event as usize) != step.actor);
+                        history.make_room(prefix, step.actor);
                     } else {
                         history.previous = std::mem::take(&mut history.current);
                         history.mode = access.mode;
@@ -262,8 +278,12 @@ impl Order {
         shared: bool,
     ) {
         let holds = prefix.holds(lock, index);
-        let readers = holds.iter().rev().take_while(|hold| hold.shared).count();
-        let (writer, group) = holds.split_at(holds.len() - readers);
+        let (seen, writers) = self.writers.entry(lock.0).or_default();
+        if let Some(last) = holds[*seen..].iter().rposition(|hold| !hold.shared) {
+            *writers = *seen + last + 1;
+        }
+        *seen = holds.len();
+        let (writer, group) = holds.split_at(*writers);
         let rivals = if shared || group.is_empty() {
             &writer[writer.len().saturating_sub(1)..]
         } else {

@@ -247,6 +247,16 @@ impl Record {
     }
 }
 
+/// Thousands of pending calls may read one origin buffer, and none can clash with another. So
+/// beyond this place in a list such records come last, where the next of them need not look.
+const CROWD: usize = 32;
+
+/// Where those begin.
+fn crowd(records: &[Record]) -> usize {
+    let first = records.iter().skip(CROWD).position(|record| record.role == Role::Origin);
+    first.map_or(records.len(), |first| CROWD + first)
+}
+
 #[derive(Default)]
 pub struct Shadow {
     records: Intervals<SmallVec<[Record; 1]>>,
@@ -263,7 +273,7 @@ impl Shadow {
     ) -> Vec<(Range<usize>, Record, Clash)> {
         let mut clashes = Vec::new();
         self.records.update(range.clone(), |part, records| {
-            records.retain(|old| {
+            let mut stays = |old: &Record| {
                 if old.role == Role::Gone {
                     let reached = new.role == Role::Target;
                     clashes.extend(reached.then(|| (part.clone(), old.clone(), Clash::Freed)));
@@ -282,8 +292,19 @@ impl Shadow {
                 };
                 clashes.extend(clash.map(|clash| (part.clone(), old.clone(), clash)));
                 !((over && clash.is_none() && new.covers(old)) || new.repeats(old))
-            });
-            records.push(new.clone());
+            };
+            let joins_crowd = new.role == Role::Origin;
+            // Now and then it looks all the same, to drop those that are over.
+            let skips = joins_crowd && !records.len().is_power_of_two();
+            let (end, mut kept) = (if skips { crowd(records) } else { records.len() }, 0);
+            for index in 0..end {
+                if stays(&records[index]) {
+                    records.swap(kept, index);
+                    kept += 1;
+                }
+            }
+            records.drain(kept..end);
+            records.insert(if joins_crowd { records.len() } else { crowd(records) }, new.clone());
         });
         if new.overwrites() {
             self.mark_written(range);

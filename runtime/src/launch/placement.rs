@@ -19,3 +19,14 @@ pub fn spread(rank: Rank, launcher: Pid) {
         let _ = sched_setaffinity(None, &only).and_then(|()| sched_setaffinity(None, &allowed));
     }
 }
+
+/// What to add to the environment of each of so many `ranks`. OpenMP's idle threads spin for
+/// milliseconds unless their own process outnumbers the processors, and cannot see the other ranks.
+pub fn openmp_policy(ranks: usize) -> Option<(&'static str, &'static str)> {
+    const POLICY: &str = "OMP_WAIT_POLICY";
+    let processors = std::thread::available_parallelism().ok()?.get();
+    let sizes = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
+    let team = sizes.split(',').next()?.trim().parse().unwrap_or(processors);
+    let is_crowded = ranks.saturating_mul(team) > processors;
+    (is_crowded && std::env::var_os(POLICY).is_none()).then_some((POLICY, "passive"))
+}

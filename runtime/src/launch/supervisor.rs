@@ -60,12 +60,13 @@ fn supervise(
         Children::Ranks => Entry::First { ranks, roll: Roll::new(&file, ranks)? },
     };
     let _outlives_the_ranks = KeptStatuses::begin();
-    let mut running = Running::default();
+    let (mut running, policy) = (Running::default(), super::placement::openmp_policy(ranks));
     for rank in Rank::all(ranks) {
         let ticket = Ticket { launcher, descriptor, rank, entry: entry.clone() };
         let child = command()
             .and_then(|mut command| {
                 job.requests.give(&mut command);
+                command.envs(policy);
                 spawn(command, &ticket)
             })
             .map_err(|cause| Error::system(format_args!("start {rank}"), cause))?;

@@ -13,7 +13,6 @@ use super::imports::{Imports, Target};
 use image::Relocation;
 use object::elf;
 use rustix::mm::{MapFlags, ProtFlags};
-use std::io::Write;
 use std::ops::Range;
 use transom_runtime::Rank;
 

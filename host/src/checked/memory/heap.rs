@@ -5,7 +5,6 @@
 //! so that overruns and uses after `free` are found.
 
 use super::pattern::Patterned;
-use super::runs::contents;
 use crate::checked::loader::{PAGE, map_zeroes, zero};
 use crate::checked::thread::{self, Thread, me};
 use crate::checked::{job, memory};

@@ -1,7 +1,6 @@
 //! A suppression file: a line with its version, and then an entry on each line.
 
 use super::{Allowance, names};
-use crate::report::locate::Position;
 use crate::{Diagnostic, Kind, Rule, Site, Source, SourceError};
 use glob::{MatchOptions, Pattern};
 use std::path::{Component, Path, PathBuf};
@@ -88,7 +87,7 @@ impl Entry {
         Ok(entry)
     }
 
-    pub fn matches(&self, diagnostic: &Diagnostic, site: &Site, position: &Position) -> bool {
+    pub fn matches(&self, diagnostic: &Diagnostic, site: &Site, ends: &[PathBuf]) -> bool {
         // Only the innermost function: findings at one line are one finding, whoever the caller.
         let function = match site {
             Site::Code(code) => code.innermost().function.as_deref(),
@@ -98,8 +97,10 @@ impl Entry {
             let bare = function.and_then(|name| name.split('(').next());
             function.into_iter().chain(bare).any(|name| pattern.matches(name))
         };
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let is_file = |file: &Pattern| ends.iter().any(|end| file.matches_path_with(end, options));
         self.rule.as_ref().is_none_or(|rule| names(rule, diagnostic))
-            && self.file.as_ref().is_none_or(|file| ends_like(&position.file.path, file))
+            && self.file.as_ref().is_none_or(is_file)
             && self.function.as_ref().is_none_or(is_function)
     }
 }
@@ -119,13 +120,12 @@ fn pattern(text: &str) -> Result<Pattern, Complaint> {
     })
 }
 
-/// Whether the last parts of `path` match, so that an entry holds wherever the project lies.
-fn ends_like(path: &str, pattern: &Pattern) -> bool {
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+/// The last parts of `path`, which an entry's file matches so that it holds wherever the project lies.
+pub fn ends(path: &str) -> Vec<PathBuf> {
     let absolute = std::fs::canonicalize(path).ok();
-    [Some(Path::new(path)), absolute.as_deref()].into_iter().flatten().any(|path| {
+    let ends = [Some(Path::new(path)), absolute.as_deref()].into_iter().flatten().map(|path| {
         let parts: Vec<_> = path.components().filter(|part| *part != Component::CurDir).collect();
-        let mut ends = (0..parts.len()).map(|first| parts[first..].iter().collect::<PathBuf>());
-        ends.any(|end| pattern.matches_path_with(&end, options))
-    })
+        (0..parts.len()).map(move |first| parts[first..].iter().collect())
+    });
+    ends.flatten().collect()
 }

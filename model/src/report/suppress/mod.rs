@@ -107,8 +107,9 @@ impl Suppressions {
             let (site, position) = (&label.place.site, files.locate(&label.place.site));
             let comments = comments::at(&position).filter(|(rule, _)| names(rule, diagnostic));
             matches.extend(comments.map(|(_, allowance)| allowance));
-            let entries = self.entries.iter();
-            let entries = entries.filter(|entry| entry.matches(diagnostic, site, &position));
+            let ends = entries::ends(&position.file.path);
+            let entries =
+                self.entries.iter().filter(|entry| entry.matches(diagnostic, site, &ends));
             matches.extend(entries.map(|entry| entry.allowance.clone()));
         }
         matches

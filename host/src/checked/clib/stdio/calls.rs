@@ -5,7 +5,7 @@ use crate::checked::clib::cells::Cell::{Stdin, Stdout};
 use crate::checked::clib::table::functions;
 use crate::checked::clib::text::{self, NO_LIMIT, Unit};
 use crate::checked::clib::{FAILED, Result, files, or, require, status};
-use crate::checked::memory::{self, heap};
+use crate::checked::memory;
 use crate::checked::thread::me;
 use libc::{_IOFBF, _IOLBF, _IONBF, EINVAL, EOF, O_APPEND, O_RDONLY, O_RDWR, O_WRONLY, SEEK_SET};
 use transom_model::hosted::{self, Patience};
