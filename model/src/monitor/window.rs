@@ -147,6 +147,15 @@ impl BackendWindow for ModelWindow {
         self.send(operation, || self.inner.issue_strided(operation, blocks))
     }
 
+    fn packs(&self) -> bool {
+        self.inner.packs()
+    }
+
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        pieces.iter().try_for_each(|&piece| self.announce(piece))?;
+        self.send(pieces[0], || self.inner.issue_many(pieces))
+    }
+
     fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {
         self.begin(matches!(call, Synchronise::Test(_) | Synchronise::Lock(..)), || {
             detail(&self.group, call)

@@ -5,6 +5,7 @@ mod deposits;
 mod excuses;
 mod matching;
 mod messages;
+mod packs;
 mod routes;
 mod volume;
 mod windows;

@@ -16,6 +16,9 @@ pub struct Piece<'a> {
     pub action: Action<'a>,
 }
 
+/// The most pieces that a backend gets at once.
+const BATCH: usize = 2048;
+
 /// Where an operation goes.
 #[derive(Clone, Copy)]
 pub(super) struct Aim {
@@ -196,11 +199,15 @@ impl<B: Backend, T: Element> Window<B, T> {
             .try_for_each(|piece| self.check_bounds(target, displacement, bytes(&piece)))?;
         self.epochs.note_issued();
 
-        let mut continues = false;
-        let mut issue = |offset, action: Action<'_>| {
+        let (mut continues, mut batch) = (false, self.backend.packs().then(Vec::new));
+        let mut issue = |offset, action: Action<'a>| {
             let (len, continues) = (action.len(), std::mem::replace(&mut continues, true));
             let operation = Operation { target, offset, len, action, request, continues, stray };
-            self.backend.issue(operation).map_err(|error| self.in_job(error))
+            let Some(batch) = &mut batch else {
+                return self.backend.issue(operation).map_err(|error| self.in_job(error));
+            };
+            batch.push(operation);
+            if batch.len() < BATCH { Ok(()) } else { self.issue_batch(batch) }
         };
         for piece in pieces {
             let (offset, len) = (bytes(&piece).start as usize, piece.action.len());
@@ -215,7 +222,14 @@ impl<B: Backend, T: Element> Window<B, T> {
                 action => issue(offset, action)?,
             }
         }
-        Ok(())
+        batch.filter(|rest| !rest.is_empty()).map_or(Ok(()), |mut rest| self.issue_batch(&mut rest))
+    }
+
+    #[inline(never)]
+    fn issue_batch(&self, batch: &mut Vec<Operation<'_>>) -> Result<()> {
+        let issued = self.backend.issue_many(batch);
+        batch.clear();
+        issued.map_err(|error| self.in_job(error))
     }
 
     /// Returns whether the operation goes ahead outside any epoch.

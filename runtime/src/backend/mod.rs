@@ -111,6 +111,14 @@ pub trait BackendWindow: Send + Sync + 'static {
     fn issue_strided(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
         operation.unroll(blocks).try_for_each(|block| self.issue(block))
     }
+    /// Whether it gains from [`issue_many`](Self::issue_many).
+    fn packs(&self) -> bool {
+        false
+    }
+    /// Starts one or more pieces of one call.
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        pieces.iter().try_for_each(|&piece| self.issue(piece))
+    }
     /// Opens, completes or closes. Only [`Synchronise::Test`] can return `false`.
     fn synchronise(&self, call: Synchronise<'_>) -> Result<bool>;
     /// An [`issue`](Self::issue) that cannot fail, or else does nothing and returns `false`.
@@ -236,6 +244,14 @@ impl<W: BackendWindow + ?Sized> BackendWindow for Box<W> {
 
     fn issue_strided(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
         (**self).issue_strided(operation, blocks)
+    }
+
+    fn packs(&self) -> bool {
+        (**self).packs()
+    }
+
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        (**self).issue_many(pieces)
     }
 
     fn synchronise(&self, call: Synchronise<'_>) -> Result<bool> {

@@ -94,6 +94,13 @@ impl<P: Platform> window::Link<P> for Link<P> {
         }
     }
 
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        if pieces.iter().all(|&piece| self.nearby(piece).is_none()) {
+            return self.far.issue_many(pieces);
+        }
+        pieces.iter().try_for_each(|&piece| self.issue(piece))
+    }
+
     fn flush(&self, target: Option<Rank>) {
         self.far.flush(target);
         self.if_near(target, |place| self.near.flush(place));

@@ -22,6 +22,10 @@ pub(super) trait Link<P: Platform>: Board<P> {
     fn issue_strided(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
         operation.unroll(blocks).try_for_each(|block| self.issue(block))
     }
+    /// See [`BackendWindow::issue_many`].
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        pieces.iter().try_for_each(|&piece| self.issue(piece))
+    }
     /// Returns once every earlier operation to `target` has landed.
     fn flush(&self, target: Option<Rank>);
     /// Returns once the buffers of those operations are free, and their results are in.
@@ -234,6 +238,15 @@ impl<P: Platform> BackendWindow for Window<P> {
             Links::Shm(link) => link.issue_strided(operation, blocks),
             _ => out_of_line(move || on_link!(self, link => link.issue_strided(operation, blocks))),
         }
+    }
+
+    #[inline(always)]
+    fn packs(&self) -> bool {
+        !matches!(self.link, Links::Shm(_))
+    }
+
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        on_link!(self, link => link.issue_many(pieces))
     }
 
     #[inline(always)]

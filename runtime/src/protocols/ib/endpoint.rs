@@ -10,7 +10,7 @@ use crate::platform::{Counter, Mutex, Platform};
 use crate::protocols::board::{Board, Slots};
 use crate::protocols::envelope::{Arrival, Body, Envelope, Feed, Label};
 use crate::protocols::{encode, read, shm};
-use crate::{Depths, Error, Rank, Result, WindowId};
+use crate::{Datatype, Depths, Error, Rank, Result, WindowId};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,13 +29,16 @@ pub(in crate::protocols) struct Endpoint<P: Platform> {
 /// This rank, and what takes its arrivals if it has neighbours to hear too.
 type Ring<P> = (Rank, Arc<shm::Endpoint<P>>);
 
+/// Where the results of one message go.
+pub(super) type Results = smallvec::SmallVec<[(Datatype, Memory); 1]>;
+
 type Windows<P> = FxHashMap<WindowId, Arc<Exposure<P>>>;
 
 pub(super) struct Peer<P: Platform> {
     pub requests: Lane<P>,
     pub replies: Lane<P>,
     /// Where this peer's next fetched bytes go.
-    pub results: P::Mutex<VecDeque<Memory>>,
+    pub results: P::Mutex<VecDeque<Results>>,
     /// A table for each of the peer's two handlers, so that handlers never contend.
     windows: [P::Mutex<Windows<P>>; 2],
 }
@@ -115,11 +118,12 @@ impl<P: Platform> Endpoint<P> {
         self.lane(peer).post(Work::Send(encode(call)));
     }
 
-    /// Sends `call`, whose answer fills `result`.
-    pub(super) fn ask(&self, peer: Rank, call: &Call, mut result: Option<Memory>) -> Mark {
+    /// Sends `call`, whose answer fills `places`.
+    pub(super) fn ask(&self, peer: Rank, call: &Call, mut places: Results) -> Mark {
         self.lane(peer).ask(encode(call), &mut || {
-            if let Some(result) = result.take() {
-                self.peers[peer.0].results.with(|results| results.push_back(result));
+            if !places.is_empty() {
+                let places = std::mem::take(&mut places);
+                self.peers[peer.0].results.with(|results| results.push_back(places));
             }
         })
     }

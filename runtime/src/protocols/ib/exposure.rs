@@ -1,12 +1,14 @@
 //! The side of an `ib` window that other ranks' messages act on: its counters, its lock, its
 //! memory, and copies of their directories.
 
+use super::message::Deed;
 use crate::backend::{Flavour, Group};
-use crate::memory::Memory;
+use crate::memory::{Memory, Sink, Source};
 use crate::platform::{Layout, Mutex, Platform, Region, Segment, Word};
-use crate::protocols::accumulate::{Bytes, Change};
+use crate::protocols::accumulate::Bytes;
 use crate::protocols::board::Slots;
 use crate::protocols::directory::{Directories, Directory};
+use crate::protocols::read;
 use crate::{Error, LockType, Rank, Result};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
@@ -118,9 +120,13 @@ impl<P: Platform> Exposure<P> {
         })
     }
 
-    /// Applies `change` at `offset`, and returns the elements as they were.
-    pub fn accumulate(&self, offset: usize, change: &Change) -> Result<Bytes> {
-        let len = change.operands.len();
+    /// Does `deed` at `offset`, and appends what it fetches.
+    pub fn perform(&self, offset: usize, deed: &Deed, fetched: &mut Bytes) -> Result<()> {
+        let len = match deed {
+            Deed::Put(bytes) => bytes.len(),
+            Deed::Get(len) => *len,
+            Deed::Accumulate { change, .. } => change.operands.len(),
+        };
         let (start, memory) = match &self.part {
             Some(part) => (0, part.clone()),
             None => self
@@ -129,13 +135,23 @@ impl<P: Platform> Exposure<P> {
                     let (&start, (memory, _)) = attached.range(..=offset).next_back()?;
                     (offset + len <= start + memory.all().len()).then(|| (start, memory.clone()))
                 })
-                .ok_or_else(|| Error::system("accumulate", "its region was detached meanwhile"))?,
+                .ok_or_else(|| {
+                    Error::system("do an operation", "its region was detached meanwhile")
+                })?,
         };
         let target = memory.span(offset - start, len);
-        Ok(if change.is_lock_free(target.addresses().start) {
-            change.atomically::<P>(target)
-        } else {
-            self.accumulates.with(|()| change.in_locked::<P>(target))
-        })
+        match deed {
+            Deed::Put(bytes) => P::copy(Source::Bytes(bytes), Sink::Held(target)),
+            Deed::Get(_) => fetched.extend(read::<P>(Source::Held(target))),
+            Deed::Accumulate { change, fetches } => {
+                let old = if change.is_lock_free(target.addresses().start) {
+                    change.atomically::<P>(target)
+                } else {
+                    self.accumulates.with(|()| change.in_locked::<P>(target))
+                };
+                fetched.extend(old.into_iter().filter(|_| *fetches));
+            }
+        }
+        Ok(())
     }
 }

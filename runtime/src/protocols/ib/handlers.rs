@@ -5,7 +5,7 @@ use super::exposure::Exposure;
 use super::message::{Call, Reply, WindowCall};
 use super::nic::{Class, Listener, Queue, Ticket, Work};
 use crate::platform::{Counter, Mutex, Platform, Segment};
-use crate::protocols::accumulate::deliver;
+use crate::protocols::accumulate::{Bytes, deliver};
 use crate::protocols::{decode, encode};
 use crate::{Error, Rank, WindowId};
 use rustc_hash::FxHashMap;
@@ -73,12 +73,13 @@ impl<P: Platform> Handler<P> {
                 grant(window.unlock(lock));
                 Reply::Done
             }
-            WindowCall::Accumulate { offset, change, fetches } => {
-                match window.accumulate(offset, &change) {
-                    Ok(old) if fetches => Reply::Fetched(change.datatype, old),
-                    Ok(_) => Reply::Done,
-                    Err(error) => self.endpoint.platform.abort(&error),
+            WindowCall::Pieces(pieces) => {
+                let mut fetched = Bytes::new();
+                for (offset, deed) in pieces {
+                    let done = window.perform(offset, &deed, &mut fetched);
+                    done.unwrap_or_else(|error| self.endpoint.platform.abort(&error));
                 }
+                if fetched.is_empty() { Reply::Done } else { Reply::Fetched(fetched) }
             }
             WindowCall::Attach { offset, bytes, region } => {
                 window.directory(from).insert(offset, bytes, region);
@@ -103,10 +104,14 @@ impl<P: Platform> Handler<P> {
                 let window = peer.window(Class::Replies, id).expect("a locker waits for its grant");
                 return window.grants(target).signal(1);
             }
-            Reply::Fetched(datatype, old) => {
-                let result =
-                    peer.results.with(VecDeque::pop_front).expect("each fetch has a place");
-                deliver::<P>(datatype, &old, result.all());
+            Reply::Fetched(fetched) => {
+                let places = peer.results.with(VecDeque::pop_front);
+                let mut rest = &fetched[..];
+                for (datatype, place) in places.expect("each fetch has a place") {
+                    let (old, later) = rest.split_at(place.all().len());
+                    deliver::<P>(datatype, old, place.all());
+                    rest = later;
+                }
             }
             Reply::Done => {}
         }

@@ -1,20 +1,26 @@
-//! A window over InfiniBand: puts and gets are RDMA, and the rest are atomics or active messages.
+//! A window over InfiniBand: puts and gets are RDMA, unless they come in many short pieces. The rest
+//! are atomics or active messages.
 
 use super::atomics;
-use super::endpoint::Endpoint;
+use super::endpoint::{Endpoint, Results};
 use super::exposure::Exposure;
 use super::lane::{Lane, Mark};
 use super::message::{Call, WindowCall};
 use super::nic::{Payload, Work};
+use super::pack::Pack;
 use crate::backend::{Action, Created, Flavour, Group, Operation, Synchronise, WindowSpec};
-use crate::memory::{Memory, Source};
+use crate::memory::{Blocks, Memory, Source};
 use crate::platform::{Counter, Mutex, Platform, Region, Segment, Wait, Word};
-use crate::protocols::accumulate::Change;
 use crate::protocols::board::Board;
 use crate::protocols::{Protocols, mark_unwritten, read, window};
 use crate::{LockType, Rank, Result, WindowId};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// A put or get is packed if its call has so many pieces, and it is no longer than this. Fewer do
+/// not pay for waking the target's handler.
+const MANY: usize = 16;
+const SHORT: usize = 256;
 
 pub(in crate::protocols) struct Link<P: Platform> {
     endpoint: Arc<Endpoint<P>>,
@@ -74,8 +80,8 @@ impl<P: Platform> Link<P> {
         self.endpoint.call(self.group.world_rank(target), &self.wrap(call));
     }
 
-    fn ask(&self, target: Rank, call: &Call, result: Option<Memory>) -> Mark {
-        self.endpoint.ask(self.group.world_rank(target), call, result)
+    fn ask(&self, target: Rank, call: &Call) -> Mark {
+        self.endpoint.ask(self.group.world_rank(target), call, Results::new())
     }
 
     fn wrap(&self, call: WindowCall) -> Call {
@@ -93,13 +99,45 @@ impl<P: Platform> Link<P> {
     /// Returns once every rank has heard `news` about this rank's regions.
     fn announce(&self, news: WindowCall) {
         let call = self.wrap(news);
-        self.await_marks(None, |target, _| self.ask(target, &call, None));
+        self.await_marks(None, |target, _| self.ask(target, &call));
     }
 
-    fn issue_at(&self, operation: Operation<'_>, region: Region) -> Result<()> {
+    /// Issues the `count` pieces of one call to `target`.
+    fn issue_each<'a>(
+        &self,
+        target: Rank,
+        count: usize,
+        mut operations: impl Iterator<Item = Operation<'a>>,
+    ) -> Result<()> {
+        let (from, to) = ((self.id, self.group.rank), self.group.world_rank(target));
+        let mut pack = Pack::new(&self.endpoint, from, to);
+        let mut issue = |part, region| self.issue_at(part, region, &mut pack, count >= MANY);
+        let issued = operations.try_for_each(|operation| {
+            if !self.dynamic {
+                return issue(operation, self.regions[target.0].offset(operation.offset));
+            }
+            // The directory is not held while posting: a stall there would hold up its handler.
+            let directory = self.exposure.directory(target);
+            let parts = directory.consult(|| directory.split(operation))?;
+            parts.into_iter().try_for_each(|(part, region)| issue(part, region))
+        });
+        pack.send();
+        issued
+    }
+
+    fn issue_at(
+        &self,
+        operation: Operation<'_>,
+        region: Region,
+        pack: &mut Pack<'_, P>,
+        is_one_of_many: bool,
+    ) -> Result<()> {
         let Operation { target, offset, len, action, .. } = operation;
         let (lane, limits) = (self.lane(target), self.endpoint.nic.limits());
         match action {
+            Action::Put(_) | Action::Get(_) if is_one_of_many && len <= SHORT => {
+                pack.add(offset, action)
+            }
             Action::Put(source) => {
                 for (start, len) in pieces(len, limits.transfer) {
                     let from = match source.part(start, len) {
@@ -120,13 +158,9 @@ impl<P: Platform> Link<P> {
             {
                 atomics::accumulate(lane, accumulate, region, len)?;
             }
-            Action::Accumulate(accumulate) => {
-                for (start, len) in pieces(len, self.endpoint.piece_bytes()) {
-                    let result = accumulate.result.map(|result| result.part(start, len).retain());
-                    let (change, fetches) =
-                        (Change::new::<P>(accumulate, start, len), result.is_some());
-                    let call = WindowCall::Accumulate { offset: offset + start, change, fetches };
-                    self.ask(target, &self.wrap(call), result);
+            Action::Accumulate(_) => {
+                for (start, len) in pieces(len, pack.longest()) {
+                    pack.add(offset + start, action.part(start, len));
                 }
             }
         }
@@ -146,14 +180,15 @@ impl<P: Platform> Board<P> for Link<P> {
 
 impl<P: Platform> window::Link<P> for Link<P> {
     fn issue(&self, operation: Operation<'_>) -> Result<()> {
-        if !self.dynamic {
-            let region = self.regions[operation.target.0].offset(operation.offset);
-            return self.issue_at(operation, region);
-        }
-        // The directory is not held while posting: a stall there would hold up its handler.
-        let directory = self.exposure.directory(operation.target);
-        let parts = directory.consult(|| directory.split(operation))?;
-        parts.into_iter().try_for_each(|(part, region)| self.issue_at(part, region))
+        self.issue_each(operation.target, 1, std::iter::once(operation))
+    }
+
+    fn issue_strided(&self, operation: Operation<'_>, blocks: Blocks) -> Result<()> {
+        self.issue_each(operation.target, blocks.count, operation.unroll(blocks))
+    }
+
+    fn issue_many(&self, pieces: &[Operation<'_>]) -> Result<()> {
+        self.issue_each(pieces[0].target, pieces.len(), pieces.iter().copied())
     }
 
     fn flush(&self, target: Option<Rank>) {
@@ -176,7 +211,7 @@ impl<P: Platform> window::Link<P> for Link<P> {
 
     fn unlock(&self, target: Option<Rank>, lock: LockType) {
         let call = self.wrap(WindowCall::Unlock(lock));
-        self.targets(target).for_each(|target| _ = self.ask(target, &call, None));
+        self.targets(target).for_each(|target| _ = self.ask(target, &call));
     }
 
     fn attach(&self, offset: usize, memory: &Memory) -> Result<()> {

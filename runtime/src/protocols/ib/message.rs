@@ -3,7 +3,7 @@
 use crate::platform::Region;
 use crate::protocols::accumulate::{Bytes, Change};
 use crate::protocols::envelope::Label;
-use crate::{Datatype, LockType, Rank, WindowId};
+use crate::{LockType, Rank, WindowId};
 use serde::{Deserialize, Serialize};
 
 /// Room in a send for everything but a message's bytes.
@@ -29,12 +29,8 @@ pub(super) enum WindowCall {
     Lock(LockType),
     /// Brings a [`Reply::Done`], which only a later flush or free waits for.
     Unlock(LockType),
-    /// Brings a [`Reply::Fetched`] or a [`Reply::Done`].
-    Accumulate {
-        offset: usize,
-        change: Change,
-        fetches: bool,
-    },
+    /// What to do at each offset. Brings a [`Reply::Fetched`] or a [`Reply::Done`].
+    Pieces(Vec<(usize, Deed)>),
     /// The sender has attached a region. Brings a [`Reply::Done`].
     Attach {
         offset: usize,
@@ -47,11 +43,19 @@ pub(super) enum WindowCall {
     },
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) enum Deed {
+    Put(Vec<u8>),
+    Get(usize),
+    Accumulate { change: Change, fetches: bool },
+}
+
 /// What travels on a reply lane. All but grants come in the order of their calls.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
     /// The lock on this rank of the window.
     Granted(WindowId, Rank),
     Done,
-    Fetched(Datatype, Bytes),
+    /// The results of a call's pieces, one after another.
+    Fetched(Bytes),
 }

@@ -12,6 +12,7 @@ mod lane;
 mod link;
 mod message;
 mod nic;
+mod pack;
 
 pub(super) use endpoint::Endpoint;
 pub(super) use link::Link;
