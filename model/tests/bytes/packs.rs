@@ -61,7 +61,7 @@ fn every_piece_lands_and_no_gap_is_touched() {
     fn program<B: Backend>(comm: &Comm<B>) -> Result<()> {
         scatter(comm, 300, false).and_then(|()| scatter(comm, 40, true))
     }
-    valid!(2, program);
+    valid!(2, program).assert_verified();
 }
 
 #[test]
