@@ -324,7 +324,10 @@ impl Shadow {
 
     /// The bytes are in use again, after their life had ended.
     pub fn revive(&mut self, range: Range<usize>) {
-        if self.records(range.clone()).any(|(_, record)| record.role == Role::Gone) {
+        let has_ended = |records: &[Record]| {
+            records[..crowd(records)].iter().any(|record| record.role == Role::Gone)
+        };
+        if self.records.overlapping(range.clone()).any(|(_, records)| has_ended(records)) {
             self.records.update(range, |_, records| records.retain(|old| old.role != Role::Gone));
         }
     }
