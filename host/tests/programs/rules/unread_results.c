@@ -30,6 +30,8 @@ static void test(void)
         MPI_Win_flush(0, win);
     }
     switch (CASE) {
+    case 0:
+        break;
     case 1: // Read long after a later fetch has taken its place at the target.
         FETCH(&one, &ignored, MPI_SUM, 0, 0);
         MPI_Win_flush(0, win);
