@@ -146,6 +146,38 @@ fn the_help_for_plain_polling_names_the_atomic_read() {
     Sandbox::with_c("").transom(&check).exits(1).says("MPI_Fetch_and_op").says("MPI_NO_OP");
 }
 
+/// Every 16,384 calls the host also asks whether a thread goes round in a circle.
+#[test]
+fn a_poll_is_not_endless_wherever_that_question_falls() {
+    let sandbox = Sandbox::with_c(
+        r#"#include <mpi.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            int rank, *flag, one = 1, seen = 0;
+            MPI_Win win;
+            MPI_Init(&argc, &argv);
+            MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+            MPI_Win_allocate(sizeof one, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &flag, &win);
+            *flag = 0;
+            MPI_Win_lock_all(0, win);
+            MPI_Barrier(MPI_COMM_WORLD);
+            for (int calls = atoi(argv[1]); calls > 0; calls--) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+            while (rank == 0 && !seen) {
+                MPI_Fetch_and_op(NULL, &seen, MPI_INT, 0, 0, MPI_NO_OP, win);
+                MPI_Win_flush(0, win);
+            }
+            if (rank == 1) MPI_Accumulate(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_REPLACE, win);
+            MPI_Win_unlock_all(win);
+            MPI_Win_free(&win);
+            MPI_Finalize();
+        }"#,
+    );
+    sandbox.transom("cc --check a.c -o a").exits(0);
+    for calls in 16_330..16_384 {
+        sandbox.transom(&format!("check a -- {calls}")).exits(0).says("verified");
+    }
+}
+
 #[test]
 fn a_compound_literal_ends_with_its_block_under_gcc() {
     let check = format!("check {} --compiler gcc -DCASE=1", program("rules/compound_literal.c"));

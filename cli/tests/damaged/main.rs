@@ -1,6 +1,7 @@
 //! Seeded damage to all that our own parsers read. Each input is refused or used, with no panic.
 //!
-//! `DAMAGED_SECONDS` keeps each test going for so long. With `--nocapture` it prints its figures.
+//! `DAMAGED_SECONDS` keeps each test going for so long, and `DAMAGED_SEED` is the first seed. With
+//! `--nocapture` each prints its figures.
 
 mod damage;
 mod launcher;
@@ -16,9 +17,12 @@ use transom_scenarios::{CompileError, Scenario};
 
 /// Calls `attempt` with at least so many seeds. It returns whether its input was accepted.
 fn repeat(what: &str, seeds: u64, attempt: impl Fn(&mut Rng) -> bool) {
-    let seconds = std::env::var("DAMAGED_SECONDS").map_or(0, |text| text.parse().unwrap());
+    let [seconds, first] = ["DAMAGED_SECONDS", "DAMAGED_SEED"]
+        .map(|name| std::env::var(name).map_or(0, |text| text.parse().unwrap()));
     let (began, mut longest, mut accepted) = (Instant::now(), (Duration::ZERO, 0), BTreeMap::new());
-    for seed in (0..).take_while(|&seed| seed < seeds || began.elapsed().as_secs() < seconds) {
+    for seed in
+        (first..).take_while(|&seed| seed < first + seeds || began.elapsed().as_secs() < seconds)
+    {
         let start = Instant::now();
         let outcome = catch_unwind(AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed))));
         *accepted.entry(outcome.unwrap_or_else(|_| panic!("{what}, seed {seed}"))).or_insert(0) +=

@@ -3,7 +3,8 @@
 //!
 //! A spin lasts a few microseconds, about what a sleep and a wake cost. It is wasted when the
 //! thread that is waited for has no core. So a thread whose yields show that others want its core
-//! stops spinning, and only tries now and then whether that has changed.
+//! stops spinning, and only tries now and then whether that has changed. A yield to a thread that
+//! computes loses a whole time slice, where a sleeper is woken at once. So then it sleeps instead.
 
 use super::Native;
 use super::word::Word;
@@ -27,6 +28,8 @@ const YIELDS: u32 = 200;
 const SWITCH: Duration = Duration::from_nanos(1000);
 /// A yield that takes longer has given the core to a thread that computes.
 const LOST: Duration = Duration::from_micros(200);
+/// Of so many yields, one is timed.
+const TIMED: u32 = 4;
 /// The failed polls for each yield.
 const POLLS: u32 = 64;
 /// The most waits in a row that skip their spin.
@@ -105,16 +108,9 @@ pub fn spin(mut done: impl FnMut() -> bool) -> bool {
     yield_until(&mut done, skips == 0)
 }
 
-fn timed_yield() -> Duration {
-    let before = Instant::now();
-    std::thread::yield_now();
-    let spent = before.elapsed();
-    HABITS.with(|habits| habits.crowded.set(spent > SWITCH));
-    spent
-}
-
 fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
-    let crowded = timed_yield() > SWITCH;
+    let is_brief = step_aside();
+    let crowded = is_crowded();
     HABITS.with(|Habits { skips, last_skips, .. }| match crowded {
         true if has_spun => {
             skips.set(last_skips.get());
@@ -124,7 +120,7 @@ fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
         false => skips.set(0),
     });
     let mut idle = 0;
-    while idle < YIELDS {
+    while is_brief && idle < YIELDS {
         if done() {
             return true;
         }
@@ -136,7 +132,11 @@ fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
             idle = 0;
         }
         idle += 1;
-        std::thread::yield_now();
+        if idle % TIMED != 0 {
+            std::thread::yield_now();
+        } else if !step_aside() {
+            break;
+        }
     }
     done()
 }
@@ -144,11 +144,16 @@ fn yield_until(done: &mut dyn FnMut() -> bool, has_spun: bool) -> bool {
 /// Lets another thread have the core, unless that has lately cost this one a long time. Returns
 /// whether it was brief.
 pub fn step_aside() -> bool {
-    if HABITS.with(|habits| habits.stays_until.get()).is_some_and(|until| Instant::now() < until) {
+    let before = Instant::now();
+    if HABITS.with(|habits| habits.stays_until.get()).is_some_and(|until| before < until) {
         return false;
     }
-    let spent = timed_yield();
-    HABITS.with(|habits| habits.stays_until.set((spent > LOST).then(|| Instant::now() + spent)));
+    std::thread::yield_now();
+    let spent = before.elapsed();
+    HABITS.with(|habits| {
+        habits.crowded.set(spent > SWITCH);
+        habits.stays_until.set((spent > LOST).then(|| before + 2 * spent));
+    });
     spent <= LOST
 }
 

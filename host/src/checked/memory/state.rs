@@ -22,6 +22,9 @@ pub struct Changes {
     ranges: RefCell<Vec<Change>>,
     /// The generation when the state was last asked for.
     asked_in: Cell<u64>,
+    /// The call in which that was, and how often it had been asked for in that call before. The
+    /// program does not run between two such times, so they must not look like a round of a loop.
+    asked_at: Cell<(u64, usize)>,
 }
 
 struct Change {
@@ -37,6 +40,7 @@ impl Changes {
         self.restart();
         self.generation.set(0);
         self.asked_in.set(0);
+        self.asked_at.take();
     }
 
     pub fn restart(&self) {
@@ -74,11 +78,14 @@ pub fn of(thread: &Thread, suspected: bool) -> Option<u64> {
     let stack = registers.sp.clamp(stack.start, stack.end)..stack.end;
     let generation = changes.generation.get();
     let is_steady = changes.asked_in.replace(generation) == generation;
+    let (call, (last_call, times)) = (thread.runs.calls(), changes.asked_at.get());
+    let times = if call == last_call { times + 1 } else { 0 };
+    changes.asked_at.set((call, times));
     if stack.len() > CHEAP_STACK && !(suspected && is_steady) {
         return None;
     }
     let [a, b, c, d, e] = registers.kept;
-    let words = [generation as usize, registers.sp, registers.frame, a, b, c, d, e];
+    let words = [generation as usize, times, registers.sp, registers.frame, a, b, c, d, e];
     let seed = xxh3_64_with_seed(words.map(usize::to_le_bytes).as_flattened(), 0);
     let mut state = xxh3_64_with_seed(contents(&stack), seed);
     for Change { range, left, is_lent } in changes.ranges.borrow_mut().iter_mut() {

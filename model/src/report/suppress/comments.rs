@@ -11,11 +11,12 @@ pub fn on_line(
     line: usize,
     text: &str,
 ) -> impl Iterator<Item = (String, Allowance)> + use<> {
-    let rules = text.match_indices("transom:").filter_map(|(start, marker)| {
-        let before = text[..start].trim_end();
-        OPENERS.iter().any(|opener| before.ends_with(opener)).then_some(())?;
-        let rest = text[start + marker.len()..].trim_start().strip_prefix("allow(")?;
-        (!ends_in_string(before)).then_some(rest.split_once(')')?.0)
+    let (parts, mut in_string) = (text.split("transom:"), false);
+    let rules = parts.clone().zip(parts.skip(1)).filter_map(|(before, after)| {
+        in_string ^= has_odd_quotes(before);
+        let is_comment = OPENERS.iter().any(|opener| before.trim_end().ends_with(opener));
+        let rest = after.trim_start().strip_prefix("allow(")?;
+        (is_comment && !in_string).then_some(rest.split_once(')')?.0)
     });
     let allowances = rules.flat_map(|rules| rules.split(',')).map(str::trim).map(|rule| {
         let text = format!("transom: allow({rule})");
@@ -33,7 +34,7 @@ pub fn at(position: &Position) -> impl Iterator<Item = (String, Allowance)> {
     lines.into_iter().flat_map(|(line, text)| on_line(&file.path, line, text.unwrap_or_default()))
 }
 
-fn ends_in_string(code: &str) -> bool {
+fn has_odd_quotes(code: &str) -> bool {
     let code = code.replace("\\\\", "").replace("\\\"", "").replace("'\"'", "");
     code.matches('"').count() % 2 == 1
 }
@@ -50,5 +51,6 @@ mod tests {
         assert_eq!(rules("c = '\"'; /*\ttransom:allow( a, b ) */"), ["a", "b"]);
         assert!(rules(r#"puts("\" // transom: allow(race)");"#).is_empty());
         assert!(rules("// write transom: allow(race) here").is_empty());
+        assert_eq!(rules(r#"f("transom:", "// transom: allow(a)"); // transom: allow(b)"#), ["b"]);
     }
 }
