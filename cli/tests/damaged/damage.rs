@@ -26,6 +26,8 @@ pub fn damage(rng: &mut Rng, sound: &[u8], others: &[Vec<u8>]) -> Vec<u8> {
             _ => borrowed.to_vec(),
         };
         bytes.splice(place, new);
+        // Repeats of repeats would reach gigabytes.
+        bytes.truncate(1 << 20);
     }
     if rng.usize(..20) == 0 {
         bytes.truncate(rng.usize(..=bytes.len()));
