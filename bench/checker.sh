@@ -22,6 +22,5 @@ for jobs in 1 2; do
     measure ../../scenarios/cases/threaded_flush.rma --transport ib --jobs $jobs
 done
 for engine in dfs dpor; do
-    measure ../../scenarios/cases/pscw_windows.rma -D threads=1 -D rounds=3 --engine $engine
-    measure ../../scenarios/cases/passive_windows.rma -D threads=1 -D rounds=60 --engine $engine
+    measure ../../scenarios/cases/pscw_windows.rma -D threads=1 -D rounds=2 --engine $engine
 done

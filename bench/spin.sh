@@ -12,7 +12,7 @@ ln -s "$transom" "$scratch/transom"
 cd "$scratch"
 
 check='./transom check -D threads=8'
-hyperfine --warmup 2 --runs 20 \
+hyperfine --warmup 1 --runs 4 \
     'spin -DCHAN -DT=8 -a pscw.pml && cc -O2 -o pan pan.c && ./pan' \
     'spin -DCHAN -DT=8 -a pscw.pml && cc -O0 -o pan pan.c && ./pan' \
     "$check -D rounds=5 pscw_windows.rma --level runtime" \
